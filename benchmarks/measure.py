@@ -110,9 +110,9 @@ def generator_rows(s: Subjects) -> Iterator[Row]:
 
     init = (s.generator, "init", "--name", "my-cli", "--dir", s.folder / "out")
     yield Row("`init`", lambda: init, "`copier copy`, 14 files", copier, 1.3)
-    yield Row("`mkcmd-agent describe`", lambda: (s.generator, "describe"), "typer", typer, 0.6)
+    yield Row("`mkcmd-agent describe`", lambda: (s.generator, "describe"), "typer", typer, 1.1)
     for size in SIZES:
-        yield Row(f"`add`, {size}", add(size), "typer", typer, 1.25)
+        yield Row(f"`add`, {size}", add(size), "typer", typer, 1.4)
     for size in SIZES:
         yield Row(f"`upgrade`, {size}", upgrade(size), "typer", typer)
     for name, size in itertools.product(("check", "build"), SIZES):

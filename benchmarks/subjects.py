@@ -9,7 +9,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from mkcmd_agent.runtime_files import shipped, stamped
+from mkcmd_agent.project.runtime_files import shipped, stamped
 
 HERE = Path(__file__).parent
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}

@@ -3,13 +3,12 @@
 import sys
 
 from mkcmd_agent import __version__, cli
-from mkcmd_agent.adapter import TyperProgram
+from mkcmd_agent.adapter import under_contract
 from mkcmd_agent.runtime.core import run_app
 
 
 def main() -> None:
-    program = TyperProgram(cli.app, name="mkcmd-agent", version=__version__)
-    sys.exit(run_app(program, sys.argv[1:]))
+    sys.exit(run_app(under_contract(cli.app, "mkcmd-agent", __version__), sys.argv[1:]))
 
 
 if __name__ == "__main__":

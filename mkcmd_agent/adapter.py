@@ -1,45 +1,99 @@
-"""Lets the core's envelope, help, `describe` and surfaces serve a Typer app."""
+"""Joins a Typer app to the contract.
 
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+Typer declares each command, converts its values and calls it. The core validates first, since Typer
+stops at the first bad value and lets `--description --dry-run` swallow a flag. It also writes the
+envelope, and draws help, `describe` and the MCP tools from Typer's declarations.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any
 
 import typer
+from typer.core import TyperOption
 
-from mkcmd_agent.runtime.core import App, Arguments, Command, Context
+from mkcmd_agent import runtime
+from mkcmd_agent.runtime import core
+from mkcmd_agent.runtime.core import Context, Flag, Param, UsageError
 
-# The core fills this parameter in; Typer only needs to be told to leave it alone.
-CoreContext = Annotated[Context, typer.Option(hidden=True, parser=str)]
+
+def under_contract(app: typer.Typer, name: str, version: str) -> core.App:
+    commands = TyperCommands(app, name)
+    built_in = core.built_in_commands(f"{runtime.__name__}.surfaces", commands)
+    return core.App(name, str(app.info.help), version, commands, built_in)
 
 
-class TyperProgram(App):
-    def __init__(self, app: typer.Typer, *, name: str, version: str) -> None:
-        super().__init__(name=name, about=str(app.info.help), version=version, commands="")
-        self.functions: dict[str, Callable[..., Any]] = {
-            each.callback.__name__: each.callback
-            for each in app.registered_commands
-            if each.callback
-        }
+def context_of(ctx: typer.Context) -> Context:
+    """The core's context for this call; a plain one where Typer runs alone, as in CliRunner."""
+    return ctx.ensure_object(Context)
 
-    def routes(self) -> Sequence[str]:
-        return list(self.functions)
 
-    def function(self, route: str) -> Callable[..., Any]:
-        return self.functions[route]
+class TyperSignature(core.Signature):
+    """A Typer command's function, with each option restated as a Param and a Flag."""
 
-    def parse(self, command: Command, tokens: list[str]) -> Arguments:
-        # The core screens argv first, as Typer would let `--description --dry-run` swallow the
-        # second flag, and would keep only the last of a repeated one.
-        given = super().parse(command, tokens)
-        if command.route in self.functions and not given.problems:
-            given.values = self.parse_with_typer(command, tokens)
-        return given
+    def __init__(self, function: Callable[..., Any], options: dict[str, TyperOption]) -> None:
+        super().__init__(function)
+        self.typer_options = options
 
-    def parse_with_typer(self, command: Command, tokens: list[str]) -> dict[str, Any]:
-        """Raw values only: the core's validator owns types, and Typer's would import pydantic."""
-        single = typer.Typer(add_completion=False, rich_markup_mode=None)
-        single.command(add_help_option=False)(command.run)
-        parsed = typer.main.get_command(single)
-        # What Typer does not know is, after the screening, one of the core's global flags.
-        context = typer.Context(parsed, ignore_unknown_options=True)
-        values, _, _ = parsed.make_parser(context).parse_args(list(tokens))
-        return values
+    def hint(self, name: str) -> core.Hint | None:
+        hint = super().hint(name)
+        if hint and hint.type is typer.Context:
+            return core.Hint(Context, {})
+        if hint and (option := self.typer_options.get(name)):
+            main, *aliases = long_names(option)
+            short = next((each for each in option.opts if not each.startswith("--")), None)
+            if not isinstance(option.envvar, str | None):
+                raise TypeError("give `envvar` one name")
+            hint.extras += [Param(option.help, env=option.envvar), Flag(main, short, aliases)]
+        return hint
+
+
+def long_names(option: TyperOption) -> list[str]:
+    return [name for name in option.opts if name.startswith("--")]
+
+
+class TyperCommands(core.Commands):
+    def __init__(self, app: typer.Typer, program: str) -> None:
+        super().__init__()
+        self.app, self.program = app, program
+
+    @cached_property
+    def group(self) -> Any:
+        return typer.main.get_command(self.app)
+
+    def routes(self) -> list[str]:
+        return list(self.group.commands)
+
+    def read(self, route: str) -> core.Command:
+        declared = self.group.commands[route]
+        options = {option.name: option for option in declared.params}
+        signature = TyperSignature(declared.callback, options)
+        return core.Command(route, partial(self.call, route, options), signature)
+
+    def call(
+        self, route: str, options: dict[str, TyperOption], /, ctx: Context, **values: object
+    ) -> object:
+        """Whichever surface the values came by, Typer gets them as one plain command line."""
+        argv = [route]
+        for name, value in values.items():
+            argv += as_tokens(options[name], value)
+        try:
+            result = self.group.main(argv, self.program, standalone_mode=False, obj=ctx)
+        except typer.BadParameter as error:
+            raise UsageError(
+                error.format_message(), "Check the arguments against --help."
+            ) from None
+        if result == INTERRUPTED:
+            raise KeyboardInterrupt
+        return result
+
+
+INTERRUPTED = 130  # what Typer returns in place of a KeyboardInterrupt
+
+
+def as_tokens(option: TyperOption, value: object) -> Iterator[str]:
+    if option.is_flag:
+        yield from long_names(option)[:1] if value else option.secondary_opts[:1]
+    elif value is not None:
+        for item in value if isinstance(value, list) else [value]:
+            yield f"{long_names(option)[0]}={item}"

@@ -6,17 +6,29 @@ from typing import Annotated
 import typer
 
 from mkcmd_agent import results
-from mkcmd_agent.adapter import CoreContext
+from mkcmd_agent.adapter import context_of
 from mkcmd_agent.runtime.core import command
 
-app = typer.Typer(help="Scaffold Python command-line tools that people and agents can both drive.")
+app = typer.Typer(
+    help="Scaffold Python command-line tools that people and agents can both drive.",
+    add_completion=False,  # the `completions` surface serves
+    rich_markup_mode=None,
+)
 
-RequiredText = Annotated[str, typer.Option()]
+ProjectDir = Annotated[Path, typer.Option(help="The project, or a folder inside it.")]
+DryRun = Annotated[bool, typer.Option(help="Report what would be written, and write nothing.")]
 WRITE_ERRORS = {
     "unsafe_path": "A symlink leads out of the project.",
     "write_failed": "A file could not be written; nothing was changed.",
 }
 PROJECT_ERRORS = {"not_a_project": "No generated project is at or above --dir."}
+NEWER_RUNTIME = {"runtime_newer": "The project's runtime is newer than this generator."}
+CHECK_ERRORS = {
+    **PROJECT_ERRORS,
+    "runtime_outdated": "The project's runtime is older than this generator; run `upgrade`.",
+    **NEWER_RUNTIME,
+    "check_failed": "There are faults; `details` lists them all.",
+}
 
 
 @app.command()
@@ -29,27 +41,29 @@ PROJECT_ERRORS = {"not_a_project": "No generated project is at or above --dir."}
     },
 )
 def init(
-    ctx: CoreContext,
-    name: RequiredText,
-    description: str = "A command-line tool.",
-    dir: Path | None = None,
-    force: bool = False,
-    dry_run: bool = False,
-    install: bool = False,
+    ctx: typer.Context,
+    name: Annotated[
+        str, typer.Option(help="A lowercase distribution name, with an optional @scope/.")
+    ],
+    description: Annotated[str, typer.Option(help="What the tool does.")] = "A command-line tool.",
+    dir: Annotated[
+        Path | None,
+        typer.Option(help="The folder to write; by default, one named after the command."),
+    ] = None,
+    force: Annotated[
+        bool, typer.Option(help="Overwrite the template's files, after a backup.")
+    ] = False,
+    dry_run: DryRun = False,
+    install: Annotated[
+        bool, typer.Option(help="Make .venv, with the project and its development tools.")
+    ] = False,
 ) -> results.Initialised:
-    """Write a new project.
-
-    Args:
-        name: A lowercase distribution name, with an optional @scope/.
-        description: What the tool does.
-        dir: The folder to write; by default, one named after the command.
-        force: Overwrite the template's files, after a backup.
-        dry_run: Report what would be written, and write nothing.
-        install: Make .venv, with the project and its development tools.
-    """
+    """Write a new project."""
     from mkcmd_agent.jobs.init import init_project
 
-    return init_project(ctx, name, description, dir, force=force, dry_run=dry_run, install=install)
+    return init_project(
+        context_of(ctx), name, description, dir, force=force, dry_run=dry_run, install=install
+    )
 
 
 @app.command()
@@ -69,49 +83,49 @@ def init(
     },
 )
 def add(
-    ctx: CoreContext,
-    name: RequiredText,
-    summary: str | None = None,
-    dir: Path = Path("."),
-    force: bool = False,
-    dry_run: bool = False,
-    wrap: str | None = None,
+    ctx: typer.Context,
+    name: Annotated[str, typer.Option(help="The route, such as sync or 'users <user_id> show'.")],
+    summary: Annotated[str | None, typer.Option(help="One line for help.")] = None,
+    dir: ProjectDir = Path("."),
+    force: Annotated[
+        bool, typer.Option(help="Rewrite a command that exists, after a backup.")
+    ] = False,
+    dry_run: DryRun = False,
+    wrap: Annotated[
+        str | None,
+        typer.Option(
+            help="A program's command line to wrap. Placeholders: {name}, {name:int=10},"
+            " {name:path?} (optional), {names...} (list), {--all name:bool}, {-e name?}."
+        ),
+    ] = None,
 ) -> results.Added:
-    """Write a command and its test, and register it.
-
-    Args:
-        name: The route, such as sync or 'users <user_id> show'.
-        summary: One line for help.
-        dir: The project, or a folder inside it.
-        force: Rewrite a command that exists, after a backup.
-        dry_run: Report what would be written, and write nothing.
-        wrap: A program's command line to wrap. Placeholders: {name}, {name:int=10},
-            {name:path?} (optional), {names...} (list), {--all name:bool}, {-e name?}.
-    """
+    """Write a command and its test, and register it."""
     from mkcmd_agent.jobs.add import add_command
 
-    return add_command(ctx, name, summary, dir, wrap, force=force, dry_run=dry_run)
+    return add_command(context_of(ctx), name, summary, dir, wrap, force=force, dry_run=dry_run)
 
 
 @app.command()
 @command(
     examples=["mkcmd-agent check", "mkcmd-agent check --against released.json"],
-    errors={**PROJECT_ERRORS, "check_failed": "There are faults; `details` lists them all."},
+    errors=CHECK_ERRORS,
     render=results.render_checked,
 )
 def check(
-    ctx: CoreContext, dir: Path = Path("."), fix: bool = False, against: Path | None = None
+    ctx: typer.Context,
+    dir: ProjectDir = Path("."),
+    fix: Annotated[
+        bool, typer.Option(help="Register the command modules that have no route.")
+    ] = False,
+    against: Annotated[
+        Path | None,
+        typer.Option(help="A saved `describe`; changes that break its callers are faults."),
+    ] = None,
 ) -> results.Checked:
-    """Find faults in a project's commands, without running any.
-
-    Args:
-        dir: The project, or a folder inside it.
-        fix: Register the command modules that have no route.
-        against: A saved `describe`; changes that break its callers are faults.
-    """
+    """Find faults in a project's commands, without running any."""
     from mkcmd_agent.jobs.check import check_project
 
-    return check_project(ctx, dir, against, fix=fix)
+    return check_project(context_of(ctx), dir, against, fix=fix)
 
 
 @app.command()
@@ -120,43 +134,42 @@ def check(
     errors={
         **PROJECT_ERRORS,
         "runtime_modified": "A runtime file was edited; `details` has the diff.",
-        "runtime_newer": "The project's runtime is newer than this generator.",
+        **NEWER_RUNTIME,
         **WRITE_ERRORS,
     },
     idempotent=True,
 )
 def upgrade(
-    ctx: CoreContext, dir: Path = Path("."), dry_run: bool = False, force: bool = False
+    ctx: typer.Context,
+    dir: ProjectDir = Path("."),
+    dry_run: DryRun = False,
+    force: Annotated[
+        bool, typer.Option(help="Replace edited runtime files too, after a backup.")
+    ] = False,
 ) -> results.Upgraded:
-    """Bring a project's runtime files to this generator's version.
-
-    Args:
-        dir: The project, or a folder inside it.
-        dry_run: Report what would change, and write nothing.
-        force: Replace edited runtime files too, after a backup.
-    """
+    """Bring a project's runtime files to this generator's version."""
     from mkcmd_agent.jobs.upgrade import upgrade_project
 
-    return upgrade_project(ctx, dir, dry_run=dry_run, force=force)
+    return upgrade_project(context_of(ctx), dir, dry_run=dry_run, force=force)
 
 
 @app.command()
 @command(
     examples=["mkcmd-agent build", "mkcmd-agent build --binary"],
     errors={
-        **PROJECT_ERRORS,
-        "check_failed": "There are faults; `details` lists them all.",
+        **CHECK_ERRORS,
         "build_failed": "A build tool failed; the message has its words.",
         **WRITE_ERRORS,
     },
 )
-def build(ctx: CoreContext, dir: Path = Path("."), binary: bool = False) -> results.Built:
-    """Check a project, then write its wheel and a one-file .pyz under dist/.
-
-    Args:
-        dir: The project, or a folder inside it.
-        binary: Also write an executable that needs no Python.
-    """
+def build(
+    ctx: typer.Context,
+    dir: ProjectDir = Path("."),
+    binary: Annotated[
+        bool, typer.Option(help="Also write an executable that needs no Python.")
+    ] = False,
+) -> results.Built:
+    """Check a project, then write its wheel and a one-file .pyz under dist/."""
     from mkcmd_agent.jobs.build import build_project
 
-    return build_project(ctx, dir, binary=binary)
+    return build_project(context_of(ctx), dir, binary=binary)

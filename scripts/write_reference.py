@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from mkcmd_agent.quoting import markdown_text
+from mkcmd_agent.codegen.quoting import markdown_text
 from mkcmd_agent.runtime.core import help_row
 
 describe = [sys.executable, "-m", "mkcmd_agent", "describe"]

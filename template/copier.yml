@@ -1,4 +1,4 @@
-# The about_* answers arrive already quoted for their language; see mkcmd_agent/quoting.py.
+# The about_* answers arrive already quoted for their language; see mkcmd_agent/codegen/quoting.py.
 _envops:
   undefined: jinja2.StrictUndefined
   keep_trailing_newline: true
@@ -7,7 +7,6 @@ distribution: {type: str}
 bin: {type: str}
 package: {type: str}
 env_prefix: {type: str}
-example_import: {type: str}
 about_python: {type: str}
 about_toml: {type: str}
 about_markdown: {type: str}

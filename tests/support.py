@@ -166,6 +166,15 @@ class Project(Program):
         succeed(BIN / "pytest", "-q", cwd=self.root)
 
 
+def released_generator(commit, folder):
+    """The generator as it was at a commit, with today's dependencies."""
+    folder.mkdir()
+    succeed("git", "archive", "-o", folder / "tar", commit, "mkcmd_agent", "template", cwd=REPO)
+    succeed("tar", "-xf", "tar", cwd=folder)
+    argv = [sys.executable, "-P", "-m", "mkcmd_agent"]
+    return Program(argv, folder.parent, {"PYTHONPATH": str(folder)})
+
+
 class McpSession:
     """The wire itself, for what an official client would never send."""
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from mkcmd_agent import findings
+from mkcmd_agent.checks import findings
 from support import BIN, REPO, snapshot, succeed, write_tree
 
 
@@ -199,8 +199,5 @@ def test_against_a_file_that_is_no_describe(mkcmd, project, tmp_path, text):
 
 def test_the_docs_list_every_code():
     rows = re.findall(r"^\| `(\w+)` \| (\w+) \|", (REPO / "docs/check.md").read_text(), re.M)
-    codes = {
-        **dict.fromkeys(findings.ERRORS, "error"),
-        **dict.fromkeys(findings.WARNINGS, "warning"),
-    }
+    codes = {code.name.lower(): code.severity for code in findings.Code}
     assert dict(rows) == codes

@@ -36,6 +36,8 @@ def test_each_session_prints_what_the_page_says(page, project, mkcmd, tmp_path):
             done = run("sh", "-c", f"exec 2>&1; {line}", cwd=project.root, env=env)
             pattern = ".*".join(map(re.escape, shown.split("...")))
             assert re.fullmatch(pattern, done.stdout, re.DOTALL), (line, done.stdout)
+            shows_failure = re.search(r'^(error: |\{"ok":false)', shown, re.MULTILINE)
+            assert (done.returncode != 0) == bool(shows_failure), (line, done.stdout)
     for sent, got in re.findall(r'\| `(\{"name".*)` \| `(.*)` \|', page.read_text()):
         with project.serve() as server:
             reply = server.request("tools/call", **json.loads(sent))

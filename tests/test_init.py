@@ -7,9 +7,9 @@ import tomllib
 import pytest
 from markdown_it import MarkdownIt
 
-from mkcmd_agent import runtime_files
 from mkcmd_agent.jobs import init
-from mkcmd_agent.names import project_names
+from mkcmd_agent.project import runtime_files
+from mkcmd_agent.project.names import project_names
 from mkcmd_agent.runtime.core import Context
 from support import BIN, Project, snapshot, succeed, write_tree
 
@@ -194,4 +194,5 @@ def test_a_failed_install_keeps_the_project(mkcmd, tmp_path):
 def test_only_init_imports_copier(mkcmd, project, words):
     done = mkcmd(*words.split(), cwd=project.root, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert done.returncode == 0 and " typer\n" in done.stderr
-    assert not re.search(r" (copier|pydantic|rich|jinja2)\n", done.stderr)
+    assert not re.search(r" (copier|rich|jinja2)\n", done.stderr)
+    assert words != "describe" or " pydantic\n" not in done.stderr  # Typer converts values with it

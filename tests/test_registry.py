@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from mkcmd_agent.registry import Registry
+from mkcmd_agent.project.registry import Registry
 from mkcmd_agent.runtime.core import CliError
 
 

@@ -1,13 +1,13 @@
 import ast
 import sys
 
-from mkcmd_agent.runtime_files import body_digest, read_header, shipped, stamped
+from mkcmd_agent.project.runtime_files import body_digest, read_header, shipped, stamped
 from support import REPO, RUNTIME_PYTHON, succeed
 
 
 def test_each_header_is_true_of_its_file():
     for name, source in shipped().items():
-        assert source == stamped(name, source), "run scripts/stamp_runtime.py"
+        assert source == stamped(name, source)
 
 
 def test_the_hash_is_the_same_in_every_release():
@@ -26,6 +26,7 @@ def test_the_runtime_imports_only_the_standard_library():
 
 
 def test_the_hash_is_the_same_on_every_python():
-    code = "from mkcmd_agent.runtime_files import *; print(*map(body_digest, shipped().values()))"
+    code = "from mkcmd_agent.project.runtime_files import *\n"
+    code += "print(*map(body_digest, shipped().values()))"
     digests = succeed(RUNTIME_PYTHON, "-c", code, cwd=REPO).split()
     assert digests == [read_header(source).digest for source in shipped().values()]

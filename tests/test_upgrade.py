@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from mkcmd_agent import __version__
-from mkcmd_agent.runtime_files import shipped, stamped
+from mkcmd_agent.project.runtime_files import shipped, stamped
 from support import BIN, snapshot, succeed
 
 

@@ -1,21 +1,22 @@
 """`add`: write a command's module and test, and patch the registry."""
 
-import re
 from pathlib import Path
 
-from mkcmd_agent import quoting, stubs
-from mkcmd_agent.imports import imports_broken_by_move
-from mkcmd_agent.installer import setup_steps
-from mkcmd_agent.lock import locked
-from mkcmd_agent.names import MAX_NAME_LENGTH, slug
-from mkcmd_agent.plan import Plan
-from mkcmd_agent.project import Project, find_project, shell_line, venv_program
-from mkcmd_agent.registry import Registry
+from mkcmd_agent.changes.lock import locked
+from mkcmd_agent.changes.plan import Plan
+from mkcmd_agent.codegen import quoting, stubs
+from mkcmd_agent.codegen.formatting import formatted
+from mkcmd_agent.codegen.wrap import wrapped
+from mkcmd_agent.project.environment import setup_steps
+from mkcmd_agent.project.imports import imports_broken_by_move
+from mkcmd_agent.project.layout import Project, find_project, shell_line, venv_program
+from mkcmd_agent.project.modules import declared_tool
+from mkcmd_agent.project.names import MAX_NAME_LENGTH, slug
+from mkcmd_agent.project.registry import Registry
 from mkcmd_agent.results import Added
 from mkcmd_agent.runtime import core
 from mkcmd_agent.runtime.core import CliError, Context, UsageError
 from mkcmd_agent.runtime.surfaces.mcp.tools import READER
-from mkcmd_agent.wrap import wrapped
 
 
 def add_command(
@@ -50,8 +51,8 @@ def add_command(
             groups.append(command)
         for group in groups:
             make_group(project, plan, group, registry.routes)
-        plan.write(module_file, module.encode(), backup=True)
-        plan.write(test_file, test.encode(), backup=True)
+        plan.write(module_file, formatted(module, module_file, project.root), backup=True)
+        plan.write(test_file, formatted(test, test_file, project.root), backup=True)
         if route not in registry.routes:
             plan.write(project.registry, registry.with_routes([route]))
         plan.apply(dry_run=dry_run)
@@ -95,27 +96,27 @@ def checked_route(name: str) -> str:
 def refuse_collisions(project: Project, plan: Plan, route: str, routes: list[str]) -> None:
     """These name two different things, so --force does not lift them."""
 
-    def collision(other: str, shared: str) -> CliError:
-        message = f"`{route}` and `{other}` would share {shared}."
+    def collision(message: str) -> CliError:
         return CliError(message, code="route_collision", hint="Choose another name.")
 
     others = [other for other in routes if other != route]
     if rivals := core.routes_by_module(others).get(core.module_key(route)):
-        raise collision(rivals[0], "one module")
+        raise collision(f"`{route}` and `{rivals[0]}` would share one module.")
+    for other in others:
+        name = core.route_name(other)
+        if name.endswith(" index") and core.is_under(core.route_name(route), name):
+            shared = "the name `index`, which is a group's own command"
+            raise collision(f"`{route}` and `{other}` would share {shared}.")
     tool = core.default_tool(route)
-    if tool == READER:
-        raise collision("mcp serve", f"the MCP tool `{tool}`")
+    claims = [("mcp serve", READER)]
     for other in others:
-        if core.default_tool(other) == tool:
-            raise collision(other, f"the MCP tool `{tool}`")
-        if core.route_name(other).endswith(" index") and core.is_under(
-            core.route_name(route), core.route_name(other)
-        ):
-            raise collision(other, "the name `index`, which is a group's own command")
-    renamed = re.compile(rf"""\btool\s*=\s*["']{tool}["']""".encode())
-    for other in others:
-        if renamed.search(plan.read(project.module_file(other)) or b""):
-            raise collision(other, f"the MCP tool `{tool}`")
+        source = plan.read(project.module_file(other)) or b""
+        # Parsing every module would be slow, and one that never spells the name cannot claim it.
+        if tool.encode() in source or tool == core.default_tool(other):
+            claims.append((other, declared_tool(source) or core.default_tool(other)))
+    for found in core.tool_collisions([*claims, (route, tool)]):
+        if found.second == route:
+            raise collision(found.message)
 
 
 def refuse_existing(plan: Plan, route: str, routes: list[str], files: list[str]) -> None:

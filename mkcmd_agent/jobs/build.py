@@ -7,14 +7,15 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from mkcmd_agent import archives
-from mkcmd_agent.installer import run_tool, uv
-from mkcmd_agent.jobs.check import examine
-from mkcmd_agent.plan import Plan, write_failed
-from mkcmd_agent.project import Project, find_project
+from mkcmd_agent.changes.plan import Plan, write_failed
+from mkcmd_agent.checks.examination import examine
+from mkcmd_agent.packing import archives
+from mkcmd_agent.project.environment import run_tool, uv
+from mkcmd_agent.project.layout import Project, find_project
+from mkcmd_agent.project.runtime_files import require_current
+from mkcmd_agent.project.survey import Survey, Unloadable, survey
 from mkcmd_agent.results import Built
-from mkcmd_agent.runtime.core import MANIFEST_FILE, MANIFEST_VERSION, Context
-from mkcmd_agent.survey import Survey, Unloadable, survey
+from mkcmd_agent.runtime.core import MANIFEST_FILE, MANIFEST_VERSION, Context, Manifest
 
 EXE = ".exe" if sys.platform == "win32" else ""
 PYINSTALLER = "pyinstaller>=6,<7"
@@ -30,6 +31,7 @@ if "LD_LIBRARY_PATH_ORIG" in os.environ:
 
 def build_project(ctx: Context, folder: Path, *, binary: bool) -> Built:
     project = find_project(ctx, folder)
+    require_current(project.core_file)
     try:
         with tempfile.TemporaryDirectory() as scratch:
             return Build(ctx, project, Path(scratch)).run(binary=binary)
@@ -47,7 +49,7 @@ class Build:
     def run(self, *, binary: bool) -> Built:
         project, plan = self.project, Plan(self.project.root)
         native = self.stage_dependencies()
-        checked, found = examine(self.ctx, project, [], dependencies=self.stage)
+        checked, found = examine(self.ctx, project, dependencies=self.stage)
         self.warnings += [f"{each['file']}: {each['message']}" for each in checked["findings"]]
         wheel, content = self.wheel(found)
         plan.write(wheel, content)
@@ -99,7 +101,7 @@ class Build:
         try:
             sterile = survey(self.ctx, self.project, self.stage, sterile=True)
         except Unloadable:
-            sterile = Survey(found.name, {}, {}, [])
+            sterile = Survey(found.name, [], {}, {}, {}, [])
         records = {r: each for r, each in found.records.items() if sterile.records.get(r) == each}
         groups = {g: text for g, text in found.groups.items() if sterile.groups.get(g) == text}
         self.warnings += [
@@ -107,7 +109,7 @@ class Build:
             for route in found.records
             if route not in records
         ]
-        manifest = {"version": MANIFEST_VERSION, "commands": records, "groups": groups}
+        manifest: Manifest = {"version": MANIFEST_VERSION, "commands": records, "groups": groups}
         return json.dumps(manifest, separators=(",", ":")).encode()
 
     def wheel(self, found: Survey) -> tuple[str, bytes]:

@@ -4,13 +4,15 @@ import os
 import tempfile
 from pathlib import Path
 
-from mkcmd_agent import quoting, runtime_files
-from mkcmd_agent.installer import run_tool, setup_steps
-from mkcmd_agent.names import SHELL_WORDS, Names, project_names
-from mkcmd_agent.plan import Plan, write_failed
-from mkcmd_agent.project import shell_line, venv_program
+from mkcmd_agent.changes.plan import Plan, write_failed
+from mkcmd_agent.codegen import quoting
+from mkcmd_agent.codegen.formatting import format_folder
+from mkcmd_agent.project import runtime_files
+from mkcmd_agent.project.environment import run_tool, setup_steps
+from mkcmd_agent.project.layout import shell_line, venv_program
+from mkcmd_agent.project.names import SHELL_WORDS, Names, project_names
 from mkcmd_agent.results import Initialised
-from mkcmd_agent.runtime.core import App, CliError, Context
+from mkcmd_agent.runtime.core import CliError, Context, env_prefix
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the template inside the package; a checkout has it beside.
@@ -71,26 +73,29 @@ def init_project(
 
 
 def render(names: Names, description: str) -> dict[str, bytes]:
-    """The project's files. Copier never sees the real folder: on an error it may delete one."""
+    """The project's files."""
+    with runtime_files.shipped_meanwhile() as runtime:
+        files = render_template(names, description)
+        files |= {f"src/{names.package}/{name}": source for name, source in runtime().items()}
+    return dict(sorted(files.items()))
+
+
+def render_template(names: Names, description: str) -> dict[str, bytes]:
+    """Copier never sees the real folder: on an error it may delete one."""
     import copier
 
     data = {
         **names._asdict(),
-        "env_prefix": App(name=names.bin, about="", version="", commands="").env_prefix,
-        "example_import": quoting.import_from(
-            f"{names.package}.core", ["CliError", "Context", "Param", "command"]
-        ),
+        "env_prefix": env_prefix(names.bin),
         "about_python": quoting.python_string(description),
         "about_toml": quoting.toml_string(description),
         "about_markdown": quoting.markdown_text(description),
     }
     with tempfile.TemporaryDirectory() as scratch:
         copier.run_copy(str(TEMPLATE), scratch, data, settings=copier.Settings(), quiet=True)
-        files = {
+        format_folder(Path(scratch))
+        return {
             file.relative_to(scratch).as_posix(): file.read_bytes().replace(b"\r\n", b"\n")
             for file in Path(scratch).rglob("*")
             if file.is_file()
         }
-    for name, source in runtime_files.shipped().items():
-        files[f"src/{names.package}/{name}"] = source
-    return dict(sorted(files.items()))

@@ -4,21 +4,30 @@ import difflib
 from pathlib import Path
 
 from mkcmd_agent import __version__
-from mkcmd_agent.lock import locked
-from mkcmd_agent.plan import Plan
-from mkcmd_agent.project import Project, find_project
+from mkcmd_agent.changes.lock import locked
+from mkcmd_agent.changes.plan import Plan
+from mkcmd_agent.project.layout import Project, find_project
+from mkcmd_agent.project.runtime_files import (
+    body_digest,
+    decoded,
+    read_header,
+    refuse_newer,
+    shipped,
+    surface_of,
+)
 from mkcmd_agent.results import Upgraded
 from mkcmd_agent.runtime.core import CliError, Context
-from mkcmd_agent.runtime_files import body_digest, decoded, read_header, shipped, surface_of
 
 
 def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -> Upgraded:
     project = find_project(ctx, folder)
     with locked(project.root):
         plan = Plan(project.root)
-        present = runtime_in(project, plan)
-        refuse_downgrade(present)
-        wanted = wanted_files(present)
+        ours = shipped()
+        present = runtime_in(project, plan, ours)
+        for name, source in sorted(present.items()):
+            refuse_newer(name, source)
+        wanted = wanted_files(present, ours)
         diffs = {}
         for name in sorted(present.keys() | wanted.keys()):
             path, old, new = f"{project.source}/{name}", present.get(name), wanted.get(name)
@@ -50,9 +59,9 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
     }
 
 
-def runtime_in(project: Project, plan: Plan) -> dict[str, bytes]:
+def runtime_in(project: Project, plan: Plan, ours: dict[str, bytes]) -> dict[str, bytes]:
     """The files that are where ours go, and those that an earlier runtime shipped."""
-    package, ours = project.root / project.source, shipped()
+    package = project.root / project.source
     others = [file.relative_to(package).as_posix() for file in package.glob("surfaces/**/*.py")]
     files = {name: plan.read(f"{project.source}/{name}") for name in {*ours, *others}}
     return {
@@ -62,19 +71,8 @@ def runtime_in(project: Project, plan: Plan) -> dict[str, bytes]:
     }
 
 
-def refuse_downgrade(present: dict[str, bytes]) -> None:
-    def numbers(version: str) -> list[int]:
-        return [int(part) for part in version.split(".")]
-
-    for name, source in sorted(present.items()):
-        if (header := read_header(source)) and numbers(header.version) > numbers(__version__):
-            message = f"{name} is from {header.version}, and this generator is {__version__}."
-            raise CliError(message, code="runtime_newer", hint="Install a newer mkcmd-agent.")
-
-
-def wanted_files(present: dict[str, bytes]) -> dict[str, bytes]:
+def wanted_files(present: dict[str, bytes], ours: dict[str, bytes]) -> dict[str, bytes]:
     """All that we ship, less each surface that the project was given and no longer has."""
-    ours = shipped()
     header = read_header(present.get("core.py", b"")) or read_header(ours["core.py"])
     deleted = set(header.surfaces if header else ()) - set(map(surface_of, present))
     wanted = {name: source for name, source in ours.items() if surface_of(name) not in deleted}

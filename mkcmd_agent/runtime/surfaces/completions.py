@@ -1,5 +1,3 @@
-# mkcmd-agent runtime 0.1.0
-# body-sha256: c54e0828608ececf98bb1896b30f04aadad259b2be077522cdc7f74750a564fe
 """`completions`: a static script for bash, zsh or fish, so that TAB starts no Python.
 
 Each script is one table and a short walk over the words typed so far. A state is a place in the
@@ -18,19 +16,19 @@ import re
 from typing import Literal
 
 from .. import core
-from ..core import Context, command
+from ..core import CallContext, command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..core import App, Json, Walk
+    from ..core import App, ArgvRecord, Place, Record
 
     Table = dict[str, list[str]]
 
 
 @command(read_only=True)
-def run(ctx: Context, shell: Literal["bash", "zsh", "fish"], /) -> str:
+def run(ctx: CallContext, shell: Literal["bash", "zsh", "fish"], /) -> str:
     """Print a shell completion script.
 
     Save it where the shell looks for it, and again when the commands change (CLI is this program):
@@ -60,66 +58,73 @@ def run(ctx: Context, shell: Literal["bash", "zsh", "fish"], /) -> str:
 
 
 def build_table(app: App) -> Table:
-    records, summaries = core.listed(app, "")
-    builtins = core.builtin_records(app)
-    for group in {group for record in builtins for group in core.parents(record["name"])}:
-        summaries[group] = app.group_summary(group, builtin=True)
-    by_route = {core.route_of(record): record for record in (*records, *builtins)}
-    summaries.update({record["name"]: record["summary"] for record in by_route.values()})
+    records: dict[str, Record] = {}
+    routes: list[str] = []
+    summaries: dict[str, str] = {}
+    for listing in (app.argv_listing(), app.built_in_catalog.listing()):
+        records |= {core.route_of(record): record for record in listing.records}
+        routes += map(core.route_of, listing.headings)
+        summaries |= listing.groups | {each["name"]: each["summary"] for each in listing.headings}
 
-    table: Table = {"global flags": ["-h", core.GLOBAL_FLAGS["--help"][1]]}
-    for flag, (value, about) in core.GLOBAL_FLAGS.items():
-        table["global flags"] += [flag, about]
-        if value:
-            table[f"global value {flag}"] = ["text"]
-    table["0 flags"] = ["--version", "Show the version."]
-    states: list[list[Walk]] = [[(route, route.split(), {}) for route in by_route]]
-    for state, walks in enumerate(states):  # it grows as we go
-        # The core's own matching, so that TAB offers what would run.
-        next_words: dict[str, list[Walk]] = {}
-        for walk in walks:
-            word = next((part for part in walk[1] if part[0] != "<"), "")
-            next_words.setdefault(word, []).append(walk)
-        if ends := next_words.pop("", None):
-            describe_command(table, state, by_route[ends[0][0]])
-        for word, sharing in next_words.items():
-            states.append(core.advance(sharing, word)[0])
-            table[f"{state} word {word}"] = [str(len(states) - 1)]
-            summary = summaries.get(core.group_name(states[-1][0]), "")
-            table.setdefault(f"{state} words", []).extend([word, core.one_line(summary)])
-        if after_segment := core.advance(walks, "<")[0]:
-            states.append(after_segment)
-            table[f"{state} segment"] = [str(len(states) - 1)]
-            route, rest, _ = next(walk for walk in walks if walk[1] and walk[1][0][0] == "<")
-            for flag in by_route[route].get("flags", ()):
-                if flag.get("segment") == rest[0] and f"{state} value 0" not in table:
-                    table[f"{state} value 0"] = value_kind(flag)
-    for topic_taker in core.CORE_ROUTES:
-        table[f"0 word {topic_taker}"] = ["0"]
+    table = global_entries()
+    places = [core.start_of(routes)]  # the core's own matching, so that TAB offers what would run
+    for state, place in enumerate(places):  # it grows as we go
+        if place.arrived and place.arrived.route in records:
+            add_command(table, state, records[place.arrived.route])
+        for word in place.by_next_word:
+            if following := place.after_word(word):
+                table[f"{state} word {word}"] = [str(len(places))]
+                places.append(following)
+                summary = summaries.get(following.walks[0].name_so_far(), "")
+                table.setdefault(f"{state} words", []).extend([word, core.one_line(summary)])
+        if following := place.after_segment():
+            table[f"{state} segment"] = [str(len(places))]
+            places.append(following)
+            if flag := segment_flag(place, records):
+                table.setdefault(f"{state} value 0", value_kind(flag))
+    for takes_a_topic in core.CORE_ROUTES:
+        table[f"0 word {takes_a_topic}"] = ["0"]
     return table
 
 
-def describe_command(table: Table, state: int, record: Json) -> None:
+def global_entries() -> Table:
+    table: Table = {"global flags": ["-h", core.GLOBAL_FLAGS["--help"].about]}
+    for name, flag in core.GLOBAL_FLAGS.items():
+        table["global flags"] += [name, flag.about]
+        if flag.value:
+            table[f"global value {name}"] = ["text"]
+    table["0 flags"] = ["--version", "Show the version."]
+    return table
+
+
+def segment_flag(place: Place, records: dict[str, Record]) -> ArgvRecord | None:
+    """The flag that stands in for the segment which comes next."""
+    walk = place.before_segment[0]
+    flags = records[walk.route]["flags"] if walk.route in records else []
+    return next((flag for flag in flags if flag.get("segment") == walk.rest[0]), None)
+
+
+def add_command(table: Table, state: int, record: Record) -> None:
     flags = table.setdefault(f"{state} flags", [])
-    for flag in record.get("flags", ()):
+    for flag in record["flags"]:
         about = core.one_line(flag["description"])
-        for name in filter(None, [flag["name"], *flag.get("aliases", ()), flag.get("short")]):
+        for name in filter(None, [flag["name"], *(flag.get("aliases") or ()), flag.get("short")]):
             flags += [name, about]
             if core.takes_value(flag):
                 table[f"{state} value {name}"] = value_kind(flag)
         if flag.get("default") is True and not core.takes_value(flag):
             flags += [f"--no-{flag['name'][2:]}", about]
-    for index, entry in enumerate(record.get("positionals", ())):
+    for index, entry in enumerate(record["positionals"]):
         table[f"{state} value {'rest' if 'multiple' in entry else index}"] = value_kind(entry)
-    for entry in (*record.get("flags", ()), *record.get("positionals", ())):
-        if "fileFlag" in entry:
-            flags += [entry["fileFlag"], core.one_line(entry["description"])]
-            table[f"{state} value {entry['fileFlag']}"] = ["path"]
+    for entry in core.argv_records(record):
+        if file_flag := entry.get("fileFlag"):
+            flags += [file_flag, core.one_line(entry["description"])]
+            table[f"{state} value {file_flag}"] = ["path"]
 
 
-def value_kind(entry: Json) -> list[str]:
-    if "choices" in entry:
-        return ["choice", *filter(str.isprintable, map(core.as_text, entry["choices"]))]
+def value_kind(entry: ArgvRecord) -> list[str]:
+    if choices := entry.get("choices"):
+        return ["choice", *filter(str.isprintable, map(core.as_text, choices))]
     return ["path" if entry["type"] == "path" else "text"]
 
 

@@ -1,5 +1,3 @@
-# mkcmd-agent runtime 0.1.0
-# body-sha256: be7310272dde10c436885999f7db56029fcff14ebe5f9446a02ab31f70b1ec2d
 """`skill`: a SKILL.md in the Agent Skills format, for this version of the program."""
 
 from __future__ import annotations
@@ -7,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 
-from ..core import CONTRACT, CliError, Context, command, listed, one_line, refuse_write
+from ..core import CONTRACT, CallContext, CliError, argv_records, command, one_line, read_only_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from ..core import App, Json
+    from ..core import App, Record
 
 FOLDERS = (".agents/skills", ".claude/skills")
 MAX_COMMAND_LINES = 300  # with the rest, well under the format's 500
@@ -26,7 +24,7 @@ SEAL = "<!-- generated; sha256 of the text above: {} -->\n"
     errors={"skill_modified": "An installed SKILL.md was edited; nothing was written."},
     render=lambda result: result if isinstance(result, str) else "\n".join(result["files"]),
 )
-def run(ctx: Context, install: bool = False) -> str | dict[str, list[str]]:
+def run(ctx: CallContext, install: bool = False) -> str | dict[str, list[str]]:
     """Print a SKILL.md that teaches an agent this program.
 
     Args:
@@ -37,8 +35,8 @@ def run(ctx: Context, install: bool = False) -> str | dict[str, list[str]]:
     text = sealed(front_matter(app, name) + body(app))
     if not install:
         return text
-    if app.setting("READ_ONLY"):
-        raise refuse_write("skill --install")
+    if ctx.read_only:
+        raise read_only_error("skill --install")
     files = [f"{folder}/{name}/SKILL.md" for folder in FOLDERS]
     try:
         write_all({target(ctx, file) for file in files}, text)
@@ -60,16 +58,10 @@ def front_matter(app: App, name: str) -> str:
 
 
 def body(app: App) -> str:
-    records, groups = listed(app, "")
-    records = [record for record in records if "error" not in record]
-    lines = [line for record in records for line in command_lines(record)]
+    listing = app.argv_listing()
+    lines = [line for record in listing.records for line in command_lines(record)]
     if len(lines) > MAX_COMMAND_LINES:
-        summaries = {**{record["name"]: record["summary"] for record in records}, **groups}
-        firsts = {record["name"].split()[0]: None for record in records}
-        lines = [f"- {code(first)}: {prose(summaries[first])}".rstrip(": ") for first in firsts]
-        more = len(lines) - MAX_COMMAND_LINES
-        lines[MAX_COMMAND_LINES:] = [f"- and {more} more"] if more > 0 else []
-        lines[:0] = [f"There are {len(records)}. `{app.name} --help` lists them all.", ""]
+        lines = overview_lines(app.name, listing.records, listing.groups)
     commands = "\n".join(lines)
     return f"""
 # {prose(app.name)} {prose(app.version)}
@@ -93,14 +85,24 @@ Add `--json` to each call but `describe`. Stdout is then exactly one line, one o
 """
 
 
-def command_lines(record: Json) -> list[str]:
+def overview_lines(program: str, records: list[Record], groups: dict[str, str]) -> list[str]:
+    """Only the first word of each command."""
+    summaries = {record["name"]: record["summary"] for record in records} | groups
+    first_words = dict.fromkeys(record["name"].split()[0] for record in records)
+    lines = [f"- {code(word)}: {prose(summaries[word])}".rstrip(": ") for word in first_words]
+    if len(lines) > MAX_COMMAND_LINES:
+        lines[MAX_COMMAND_LINES:] = [f"- and {len(lines) - MAX_COMMAND_LINES} more"]
+    return [f"There are {len(records)}. `{program} --help` lists them all.", "", *lines]
+
+
+def command_lines(record: Record) -> list[str]:
     summary = prose(record["summary"]) + (" (deprecated)" if "deprecated" in record else "")
     lines = [f"- {code(record['usage'])}: {summary}".rstrip(": ")]
-    if secrets := [code(secret["name"]) for secret in record.get("secrets", ())]:
+    if secrets := [code(secret["name"]) for secret in record.get("secrets") or ()]:
         lines.append(f"  - Reads {', '.join(secrets)} from the environment.")
-    for entry in (*record["flags"], *record["positionals"]):
-        if "env" in entry and entry["required"]:
-            lines.append(f"  - {code(entry['env'])} can supply {code(entry['name'])}.")
+    for entry in argv_records(record):
+        if entry["required"] and (variable := entry.get("env")):
+            lines.append(f"  - {code(variable)} can supply {code(entry['name'])}.")
     return lines + [f"  - Example: {code(example)}" for example in record["examples"][:1]]
 
 
@@ -122,7 +124,7 @@ def sealed(text: str) -> str:
     return text + SEAL.format(sha256(text.encode()).hexdigest()[:16])
 
 
-def target(ctx: Context, file: str) -> Path:
+def target(ctx: CallContext, file: str) -> Path:
     path = ctx.path(file)
     if not path.is_relative_to(ctx.path(".")):
         message = f"{file} leads out of this folder through a symlink."

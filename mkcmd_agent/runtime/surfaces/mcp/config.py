@@ -1,5 +1,3 @@
-# mkcmd-agent runtime 0.1.0
-# body-sha256: 61003ec496fdbff36b2a0bbbbbd9194e1d0257d5c89fdb7705c964c1b175ae3a
 """`mcp config`: what each host needs in order to start the server."""
 
 from __future__ import annotations
@@ -8,7 +6,7 @@ import os
 import sys
 from typing import Literal
 
-from ...core import Context, command, dump_json, tool_name
+from ...core import App, CallContext, argv_records, command, dump_json, tool_name
 from .serve import root_folder
 
 FILES = {
@@ -21,7 +19,7 @@ FILES = {
 
 @command(read_only=True)
 def run(
-    ctx: Context, host: Literal["claude-code", "cursor", "vscode", "codex"], root: str = "."
+    ctx: CallContext, host: Literal["claude-code", "cursor", "vscode", "codex"], root: str = "."
 ) -> str:
     """Print a host's configuration for the server. It edits nothing.
 
@@ -31,15 +29,9 @@ def run(
     """
     app = ctx.app
     program, *args = [*own_command(), "mcp", "serve", "--root", root_folder(root)]
-    if app.setting("READ_ONLY"):  # a host need not pass the variable on
+    if ctx.read_only:  # a host need not pass the variable on
         args.append("--read-only")
-    variables: dict[str, bool] = {}  # only names, never values; true if a command needs it
-    for record in filter(tool_name, app.catalog()[0]):
-        for entry in (*record["flags"], *record["positionals"]):
-            if "env" in entry:
-                variables.setdefault(entry["env"], False)
-        for secret in record.get("secrets", ()):
-            variables[secret["name"]] = variables.get(secret["name"]) or secret["required"]
+    variables = variables_of(app)
     name = app.name.replace(".", "-")  # Claude Code and Codex take no dot in a name
     ctx.log(f"Merge this into {FILES[host]}.")
 
@@ -52,6 +44,18 @@ def run(
     if variables:
         server["env"] = {key: reference(host, key, needed) for key, needed in variables.items()}
     return dump_json({"servers" if host == "vscode" else "mcpServers": {name: server}}, indent=2)
+
+
+def variables_of(app: App) -> dict[str, bool]:
+    """Only names, never values; true if a tool needs it."""
+    variables: dict[str, bool] = {}
+    for record in filter(tool_name, app.catalog.listing().records):
+        for entry in argv_records(record):
+            if variable := entry.get("env"):
+                variables.setdefault(variable, False)
+        for secret in record.get("secrets") or ():
+            variables[secret["name"]] = variables.get(secret["name"]) or secret["required"]
+    return variables
 
 
 def reference(host: str, variable: str, required: bool) -> str:

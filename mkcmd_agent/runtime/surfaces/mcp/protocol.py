@@ -1,5 +1,3 @@
-# mkcmd-agent runtime 0.1.0
-# body-sha256: 2a29073123190d5a5a624fb00872bb8949716990d07a57307b1cd5ad9872af64
 """JSON-RPC on stdio, in both of MCP's eras: stateless (2026-07-28) and `initialize` (earlier).
 
 One thread reads requests and answers all but tool calls at once. Calls that may write run on the
@@ -11,18 +9,28 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 import threading
 import time
 from queue import SimpleQueue
 
-from ...core import MAX_INPUT_BYTES, Context, dump_json, load_json, nearest, present, quote, redact
+from ...core import (
+    MAX_INPUT_BYTES,
+    CallContext,
+    dump_json,
+    load_json,
+    nearest,
+    quote,
+    redact,
+    without_none,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, BinaryIO
 
-    from ...core import Json
+    from ...core import JsonObject
     from .tools import Toolbox
 
     Reply = Callable[[str | None], None]  # None: this message gets no reply
@@ -42,18 +50,20 @@ CALL_BYTES = 2048  # what a waiting call costs beyond its own text
 
 class ProtocolError(Exception):
     def __init__(self, code: int, message: str, data: object = None) -> None:
-        self.error = present({"code": code, "message": message, "data": data})
+        self.error = without_none({"code": code, "message": message, "data": data})
 
 
-class ToolCall(Context):
+class ToolCall(CallContext):
     """One `tools/call`, which is also the `ctx` of the command that serves it."""
 
     surface = "mcp"
     json = True
 
-    def __init__(self, server: Server, id: object, params: Json, reply: Reply, size: int) -> None:
-        super().__init__()
-        self.app, self.root = server.toolbox.app, server.toolbox.root
+    def __init__(
+        self, server: Server, id: object, params: JsonObject, reply: Reply, size: int
+    ) -> None:
+        super().__init__(server.toolbox.app, sys.stderr, read_only=server.toolbox.read_only)
+        self.root = server.toolbox.root
         self.server, self.id, self.params, self.reply, self.size = server, id, params, reply, size
         self.token = params["_meta"].get("progressToken")
         self.last_done, self.last_time, self.notices = float("-inf"), 0.0, 0
@@ -68,7 +78,7 @@ class ToolCall(Context):
         params = {"progressToken": self.token, "progress": done, "total": total}
         if total is not None and not abs(total) < float("inf"):
             del params["total"]
-        params = present({**params, "message": redact(message) or None})
+        params = without_none({**params, "message": redact(message) or None})
         notice = {"jsonrpc": "2.0", "method": "notifications/progress", "params": params}
         self.server.send(dump_json(notice))
 
@@ -187,7 +197,7 @@ class Server:
         except Exception as error:  # no line may end the server
             reply(error_reply(id, ProtocolError(INTERNAL_ERROR, quote(error))))
 
-    def checked_params(self, method: str, params: Any) -> Json:
+    def checked_params(self, method: str, params: Any) -> JsonObject:
         params = {} if params is None else params
         if type(params) is not dict or type(meta := params.get("_meta") or {}) is not dict:
             raise ProtocolError(INVALID_PARAMS, "`params` and its `_meta` must be objects.")
@@ -204,7 +214,7 @@ class Server:
             raise ProtocolError(INVALID_PARAMS, f"`_meta` lacks {META}clientCapabilities.")
         return params
 
-    def answer(self, method: str, params: Json) -> Json:
+    def answer(self, method: str, params: JsonObject) -> JsonObject:
         about = {"capabilities": {"tools": {}}, "instructions": self.toolbox.app.about}
         stateless = META + "protocolVersion" in params["_meta"]
         cache = {"ttlMs": 0, "cacheScope": "private"} if stateless else {}
@@ -222,7 +232,7 @@ class Server:
             return {}
         raise ProtocolError(METHOD_NOT_FOUND, f"Unknown method: {quote(method)}.")
 
-    def result_reply(self, id: object, params: Json, result: str) -> str:
+    def result_reply(self, id: object, params: JsonObject, result: str) -> str:
         if META + "protocolVersion" in params["_meta"]:
             result = self.stamp if result == "{}" else f"{result[:-1]},{self.stamp[1:]}"
         return (
@@ -233,13 +243,13 @@ class Server:
         name, arguments = call.params.get("name"), call.params.get("arguments")
         if type(name) is not str or not (arguments is None or type(arguments) is dict):
             raise ProtocolError(INVALID_PARAMS, "Expected a `name` and an object of `arguments`.")
-        if name not in self.toolbox.records:
-            meant = nearest(name, self.toolbox.records)
+        if name not in self.toolbox.routes:
+            meant = nearest(name, self.toolbox.routes)
             hint = f" Did you mean {meant}?" if meant else ""
             raise ProtocolError(INVALID_PARAMS, f"Unknown tool: {quote(name)}.{hint}")
         if type(call.token) not in (str, int):
             call.token = None
-        shares = bool(self.toolbox.records[name].get("readOnly"))
+        shares = self.toolbox.is_read_only(name)
         with self.counting:
             if call.id in self.calls and not self.calls[call.id].cancelled:
                 raise ProtocolError(INVALID_REQUEST, "A call with this id is still running.")

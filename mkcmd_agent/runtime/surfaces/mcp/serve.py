@@ -1,17 +1,15 @@
-# mkcmd-agent runtime 0.1.0
-# body-sha256: 8937fbb7e97d71857e3e693f6bad02dac51fa1f2697b3388a3aa9069c481c082
 """`mcp serve`: set the process up as a server, then hand over to the protocol."""
 
 from __future__ import annotations
 
 import os
 
-from ...core import Context, UsageError, command
+from ...core import CallContext, UsageError, command
 
 
 @command(read_only=True)
 def run(
-    ctx: Context, root: str = ".", read_only: bool = False, only: list[str] | None = None
+    ctx: CallContext, root: str = ".", read_only: bool = False, only: list[str] | None = None
 ) -> None:
     """Serve each command as an MCP tool, on stdio.
 
@@ -28,9 +26,9 @@ def run(
     requests = open(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.chdir(folder)
-    toolbox = Toolbox(app, folder, read_only or app.setting("READ_ONLY"), only or [])
-    replies = app.stdout.fileno()
-    app.stdout = open(os.devnull, "w", encoding="utf-8")  # no envelope may follow the last reply
+    toolbox = Toolbox(app, folder, read_only or ctx.read_only, only or [])
+    replies = ctx.answer.fileno()
+    ctx.answer = open(os.devnull, "w", encoding="utf-8")  # no envelope may follow the last reply
     server = Server(toolbox, requests, replies)
     try:
         ctx.wait_for(server.run, server.stop)

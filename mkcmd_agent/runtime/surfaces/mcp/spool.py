@@ -1,5 +1,3 @@
-# mkcmd-agent runtime 0.1.0
-# body-sha256: 367e1918b06ed8d58bdf81937da25a875d19d273f66d0b04670de5d52dc4d96d
 """Where a result that is too large for one reply waits to be read, page by page."""
 
 from __future__ import annotations
@@ -14,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import BinaryIO
 
-    from ...core import Json
+    from ...core import JsonObject
 
 MAX_REPLY_BYTES = 32 * 1024
 MAX_STORE_BYTES = 512 * 1024 * 1024
@@ -35,7 +33,7 @@ class Spool:
         self.files: dict[str, tuple[BinaryIO, int]] = {}  # least recently used first
         self.lock = threading.Lock()
 
-    def keep(self, data: bytes) -> Json:
+    def keep(self, data: bytes) -> JsonObject:
         import tempfile
 
         def too_large(reason: object) -> CliError:
@@ -59,7 +57,7 @@ class Spool:
             self.files[ref] = (file, len(data))
         return {"ref": ref, "bytes": len(data), "preview": data[:1024].decode(errors="ignore")}
 
-    def page(self, ref: str, offset: int) -> Json:
+    def page(self, ref: str, offset: int) -> JsonObject:
         with self.lock:
             if ref not in self.files:
                 message = f"No result is kept as {quote(ref)}; newer ones may have pushed it out."
@@ -76,7 +74,7 @@ class Spool:
         end = offset + len(text.encode())
         return {"text": text, "next_offset": end if end < size else None, "bytes": size}
 
-    def reader(self) -> Callable[..., Json]:
+    def reader(self) -> Callable[..., JsonObject]:
         @command(read_only=True, errors={"unknown_ref": "The result is no longer kept."})
         def result_read(ref: str, offset: int = 0) -> dict[str, str | int | None]:
             """Read one page of a result that came back as `spooled`.

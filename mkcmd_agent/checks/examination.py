@@ -1,0 +1,56 @@
+"""Every fault in a project, in one run."""
+
+from pathlib import Path
+
+from mkcmd_agent.checks import tree
+from mkcmd_agent.checks.commands import command_findings
+from mkcmd_agent.checks.findings import Code
+from mkcmd_agent.checks.released import Released, breaking_changes
+from mkcmd_agent.project.layout import Project
+from mkcmd_agent.project.registry import Registry, UnrecognisedRegistry
+from mkcmd_agent.project.survey import Survey, Unloadable, survey
+from mkcmd_agent.results import Checked, Finding
+from mkcmd_agent.runtime.core import CliError, Context
+
+
+def examine(
+    ctx: Context,
+    project: Project,
+    released: Released | None = None,
+    *,
+    registered: list[str] | None = None,
+    dependencies: Path | None = None,
+) -> tuple[Checked, Survey]:
+    """Raises `check_failed` unless all findings are warnings."""
+    findings: list[Finding] = []
+    routes: list[str] = []
+    loaded = None
+    try:
+        routes = Registry((project.root / project.registry).read_bytes(), project.registry).routes
+    except UnrecognisedRegistry as error:
+        findings.append(Code.REGISTRY_UNRECOGNISED.found(project.registry, error.message))
+    try:
+        loaded = survey(ctx, project, dependencies)
+        routes = routes or loaded.routes
+    except Unloadable as error:
+        file = project.module_file(error.route) if error.route else f"{project.source}/__main__.py"
+        findings.append(Code.PROJECT_UNLOADABLE.found(file, f"Loading stopped: {error.reason}"))
+
+    route_faults, sound_routes = tree.route_findings(project, routes)
+    findings += route_faults
+    if routes or loaded:  # else every module would look unregistered
+        findings += [orphan.finding() for orphan in tree.orphans(project, routes)]
+    if loaded:
+        findings += command_findings(project, loaded, sound_routes)
+        findings += breaking_changes(project, loaded, released or {})
+
+    findings.sort(key=lambda each: each["severity"])
+    result: Checked = {"commands": len(routes), "findings": findings}
+    if registered is not None:
+        result["registered"] = registered
+    errors = sum(each["severity"] == "error" for each in findings)
+    if errors or not loaded:
+        message = f"Found {errors} {'fault' if errors == 1 else 'faults'}."
+        hint = "Each finding has its fix."
+        raise CliError(message, code="check_failed", hint=hint, details=result)
+    return result, loaded

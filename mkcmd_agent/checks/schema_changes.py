@@ -1,0 +1,124 @@
+"""The changes between two JSON Schemas that break a caller of the older one."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from mkcmd_agent.checks.findings import Code
+from mkcmd_agent.runtime.core import as_text
+
+Schema = dict[str, Any]
+LOWER_LIMITS = ("minimum", "minLength", "minItems", "formatMinimum")
+UPPER_LIMITS = ("maximum", "maxLength", "maxItems", "formatMaximum")
+
+
+class Break(NamedTuple):
+    code: Code
+    change: str
+    key: str | None = None  # the parameter that is gone or newly required, as JSON spells it
+
+
+def input_breaks(old: Any, new: Any, where: str) -> Iterator[Break]:
+    """`new` must take every value that `old` took."""
+    old, new = as_schema(old), as_schema(new)
+    before, after = type_of(old), type_of(new)
+    # A string takes the text of any date or path, but not a JSON number.
+    wider = after in ("any", old.get("type")) or (before, after) == ("integer", "number")
+    if before != after and not wider:
+        yield Break(Code.TYPE_NARROWED, f"{where} was {before} and is now {after}")
+        return
+    if "enum" in new and "enum" not in old:
+        yield Break(Code.TYPE_NARROWED, f"{where} now takes only listed choices")
+    for choice in old.get("enum", ()):
+        if choice not in new.get("enum", [choice]):
+            yield Break(Code.CHOICE_REMOVED, f"{where} no longer takes {as_text(choice)}")
+    for key in (*LOWER_LIMITS, *UPPER_LIMITS, "pattern"):
+        if key in new and old.get(key) != new[key] and not is_looser(key, old, new):
+            yield Break(Code.TYPE_NARROWED, f"{where} has a new {key}, {new[key]}")
+    inside = f"{where}." if where else ""
+    for key in new.get("required", ()):
+        if key not in old.get("required", ()):
+            yield Break(
+                Code.NEWLY_REQUIRED,
+                f"{inside}{key} is now required in JSON arguments",
+                inside + key,
+            )
+    for key, schema in old.get("properties", {}).items():
+        if (successor := member(new, key)) is False:
+            yield Break(
+                Code.FLAG_REMOVED, f"{inside}{key} is gone from the JSON arguments", inside + key
+            )
+        else:
+            yield from input_breaks(schema, successor, inside + key)
+    if old.get("additionalProperties") and new.get("additionalProperties") is False:
+        yield Break(Code.TYPE_NARROWED, f"{where} now takes only listed keys")
+    for key in ("items", "additionalProperties"):
+        if old.get(key, False) is not False and new.get(key):
+            yield from input_breaks(old[key], new[key], f"{where}[]")
+
+
+def is_looser(key: str, old: Schema, new: Schema) -> bool:
+    if key not in old or key == "pattern":
+        return False
+    before, after = old[key], new[key]
+    if new.get("format") == "decimal":
+        before, after = Decimal(before), Decimal(after)
+    return bool(after < before if key in LOWER_LIMITS else after > before)
+
+
+def output_breaks(old: Any, new: Any, where: str) -> Iterator[Break]:
+    """Each value of `new` must hold what readers of `old` rely on."""
+    if not as_schema(old):
+        return
+    before = variants(old)
+    for option in variants(new):
+        alike = [each for each in before if is_alike(each, option)]
+        attempts = [list(variant_breaks(each, option, where)) for each in alike or before]
+        yield from min(attempts, key=len)
+
+
+def variant_breaks(old: Schema, new: Schema, where: str) -> Iterator[Break]:
+    if not is_alike(old, new) or old.get("format") not in (None, new.get("format")):
+        yield Break(
+            Code.RESULT_TYPE_CHANGED, f"{where} was {type_of(old)} and may now be {type_of(new)}"
+        )
+        return
+    for key, schema in old.get("properties", {}).items():
+        if key not in new.get("properties", ()):
+            yield Break(Code.RESULT_FIELD_REMOVED, f"{where}.{key} is gone")
+        elif key in old.get("required", ()) and key not in new.get("required", ()):
+            yield Break(Code.RESULT_FIELD_REMOVED, f"{where}.{key} may now be absent")
+        else:
+            yield from output_breaks(schema, new["properties"][key], f"{where}.{key}")
+    if isinstance(old.get("additionalProperties"), dict):
+        for key, schema in new.get("properties", {}).items():
+            yield from output_breaks(old["additionalProperties"], schema, f"{where}.{key}")
+    for key in ("items", "additionalProperties"):
+        if old.get(key) and new.get(key, False) is not False:
+            yield from output_breaks(old[key], new[key], f"{where}[]")
+
+
+def is_alike(old: Schema, new: Schema) -> bool:
+    kinds = old.get("type"), new.get("type")
+    return kinds[0] in (None, kinds[1]) or kinds == ("number", "integer")
+
+
+def variants(schema: Any) -> list[Schema]:
+    schema = as_schema(schema)
+    if "anyOf" in schema:
+        return [variant for option in schema["anyOf"] for variant in variants(option)]
+    if isinstance(schema.get("type"), list):
+        return [{**schema, "type": t} if t != "null" else {"type": t} for t in schema["type"]]
+    return [schema]
+
+
+def as_schema(schema: Any) -> Schema:
+    return schema if isinstance(schema, dict) else {}
+
+
+def member(schema: Schema, key: str) -> Any:
+    return schema.get("properties", {}).get(key, schema.get("additionalProperties", True))
+
+
+def type_of(schema: Schema) -> str:
+    return str(schema.get("format") or schema.get("type") or "any")

@@ -1,0 +1,122 @@
+"""Reading a --wrap template: a command line whose `{placeholders}` become parameters."""
+
+import itertools
+import re
+import shlex
+from pathlib import PurePath
+from typing import NamedTuple
+
+from mkcmd_agent.codegen.stubs import flag_word, parameter_fault
+from mkcmd_agent.runtime.core import Scalar, UsageError
+
+KINDS = {"str": str, "int": int, "float": float, "bool": bool, "path": str}
+BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
+PLACEHOLDER = re.compile(
+    r"(?:(?P<option>-[\w-]+) +)?(?P<name>\w{1,40})(?::(?P<kind>\w+))?(?P<many>\.\.\.)?"
+    r"(?:(?P<optional>\?)|=(?P<default>.*))?",
+    re.DOTALL,
+)
+QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
+INTERPRETERS = re.compile(r"(ba|da|z|k)?sh|fish|python[\d.]*|node|perl|ruby")
+SYNTAX = (
+    "Write {name}, {name:int=10}, {name:path?} (optional), {names...} (list), {--all name:bool} or"
+    " {-e name?}; the types are str, int, float, bool and path. {{ and }} are literal braces."
+)
+
+
+class Placeholder(NamedTuple):
+    name: str
+    kind: str
+    option: str | None  # a word that goes before the value, and is left out with it
+    many: bool
+    optional: bool
+    default: str | None
+
+    @property
+    def varies(self) -> bool:
+        """Whether its word may appear other than exactly once."""
+        return self.many or self.optional or self.kind == "bool"
+
+
+Word = list[str | Placeholder]
+
+
+def invalid(reason: str, hint: str = SYNTAX) -> UsageError:
+    return UsageError(f"Invalid value for --wrap: {reason}.", hint)
+
+
+def parse_template(template: str) -> list[Word]:
+    found: list[Placeholder] = []
+
+    def set_aside(match: re.Match[str]) -> str:
+        if match[0] in ("{{", "}}"):
+            return match[0][0]
+        found.append(parse_placeholder(match[0]))
+        return f"\0{len(found) - 1}\0"
+
+    marked = BRACES.sub(set_aside, template)
+    try:
+        texts = shlex.split(marked)
+    except ValueError as error:
+        raise invalid(str(error).lower()) from None
+    if operator := re.search(r"[|&;<>`$]", QUOTED.sub("", marked)):
+        hint = "No shell runs it. Quote the character to pass it on, or wrap a script instead."
+        raise invalid(f"`{operator[0]}` needs a shell", hint)
+    words: list[Word] = [
+        [found[int(part)] if n % 2 else part for n, part in enumerate(text.split("\0")) if part]
+        for text in texts
+    ]
+    if not words or not words[0] or placeholders(words[0]) or re.match(r"\w+=", texts[0]):
+        raise invalid("it must start with the program's name")
+    for before, word in itertools.pairwise(words):
+        check_word(word, before, PurePath(texts[0]).name)
+    return words
+
+
+def parse_placeholder(text: str) -> Placeholder:
+    match = PLACEHOLDER.fullmatch(text[1:-1])
+    if not match or (kind := match["kind"] or "str") not in KINDS:
+        raise invalid(f"{text} is not a placeholder")
+    name, default, many = match["name"], match["default"], bool(match["many"])
+    if fault := parameter_fault(name):
+        raise invalid(fault)
+    if (many and default is not None) or (kind == "bool" and (many or match["optional"])):
+        raise invalid(f"in {text}, a list takes no default, and a bool no `...` or `?`")
+    try:
+        if default is not None:
+            Scalar(KINDS[kind]).parse(default)
+    except ValueError:
+        raise invalid(f"the default in {text} is not of type {kind}") from None
+    option = match["option"]
+    if kind == "bool" and not option:
+        option = f"--{flag_word(name)}"
+    return Placeholder(name, kind, option, many, bool(match["optional"]), default)
+
+
+def placeholders(word: Word) -> list[Placeholder]:
+    return [part for part in word if isinstance(part, Placeholder)]
+
+
+def check_word(word: Word, before: Word, program: str) -> None:
+    """Refuse a template in which a value could end up as an option, or as code."""
+    holes = placeholders(word)
+    if not holes:
+        return
+    name = holes[0].name
+    flag = flag_word(name)
+    previous = before[0] if len(before) == 1 and isinstance(before[0], str) else ""
+    if len(word) > 1 and any(hole.option for hole in holes):
+        raise invalid("a bool, or a placeholder with its own option, must be a whole word")
+    if len(holes) > 1 and any(hole.varies for hole in holes):
+        raise invalid("an optional or list placeholder cannot share its word with another")
+    start = word[0]
+    if isinstance(start, str) and start[0] == "-" and not re.match(r"-[^=]+=|-\w", start):
+        raise invalid(f"{{{name}}} would be part of an option's name", "Put it after an `=`.")
+    if INTERPRETERS.fullmatch(program) and re.fullmatch(
+        r"-\w*[ce]|--eval", holes[0].option or previous
+    ):
+        hint = "Pass it after the script, as in sh -c 'echo \"$1\"' sh {name}."
+        raise invalid(f"{{{name}}} would be run as code by {program}", hint)
+    if holes[0].varies and not holes[0].option and previous in (f"--{flag}", f"-{flag}"):
+        hint = f"Move the option inside the braces, as in {{{previous} {name}?}}."
+        raise invalid(f"{previous} would not come and go with {{{name}}}", hint)

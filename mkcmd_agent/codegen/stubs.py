@@ -1,0 +1,76 @@
+"""The source that `add` writes, unformatted. Copier would take longer than all the rest."""
+
+import keyword
+import re
+
+from mkcmd_agent.codegen.quoting import docstring_line, python_string, python_strings
+from mkcmd_agent.project.layout import Project
+from mkcmd_agent.runtime.core import GLOBAL_FLAGS, route_name, route_segments
+
+# Names that a stub's own body uses, and one that ruff refuses.
+USED_NAMES = {"ctx", "argv", "str", "each_str", "each_int", "each_float", "each_path", "l"}
+
+
+def flag_word(name: str) -> str:
+    return name.strip("_").replace("_", "-")
+
+
+def parameter_fault(name: str) -> str | None:
+    """Why this cannot name a parameter of a new command, or None if it can."""
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        return f"`{name}` must be lowercase letters, digits and underscores"
+    if keyword.iskeyword(name) or name in USED_NAMES:
+        return f"`{name}` cannot be a Python parameter here; `{name}_` can"
+    if f"--{flag_word(name)}" in GLOBAL_FLAGS:
+        return f"`{name}` is a global flag"
+    return None
+
+
+def example_words(route: str) -> list[str]:
+    return ["1" if word[0] == "<" else word for word in route.split()]
+
+
+def group_module(group: str) -> str:
+    return f'"""Commands for {group}."""\n'
+
+
+def docstring(summary: str, arguments: dict[str, str]) -> str:
+    if not arguments:
+        return f'    """{docstring_line(summary)}"""'
+    entries = "".join(f"        {name}: {text}\n" for name, text in arguments.items())
+    return f'    """{docstring_line(summary)}\n\n    Args:\n{entries}    """'
+
+
+def describe_name(name: str) -> str:
+    return f"The {name.strip('_').replace('_', ' ')}."
+
+
+def decorator(example: str, more_options: str = "") -> str:
+    return f"@command(examples=[{python_string(example)}],\n{more_options})"
+
+
+def call_line(words: list[str]) -> str:
+    return f"    reply = cli.json({python_strings(words)})"
+
+
+def unwritten(project: Project, route: str, summary: str) -> tuple[str, str]:
+    """The module and the test of a command whose `run` is still to be written."""
+    name, words = route_name(route), example_words(route)
+    parameters = ["ctx: Context", *(f"{segment}: str" for segment in route_segments(route))]
+    arguments = {segment: describe_name(segment) for segment in route_segments(route)}
+    module = f"""\
+from {project.package}.core import CliError, Context, command
+
+
+{decorator(" ".join([project.bin, *words, "--json"]))}
+def run({", ".join(parameters)}) -> dict[str, object]:
+{docstring(summary or f"Run {name}.", arguments)}
+    raise CliError("`{name}` is not written yet.", code="not_implemented")
+"""
+    test = f"""\
+def test_fails_until_it_is_written(cli):
+    # Once `run` is written, assert on reply["result"] here.
+{call_line(words)}
+    assert reply["error"]["code"] == "not_implemented"
+"""
+    return module, test

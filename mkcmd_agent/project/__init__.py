@@ -1,0 +1,1 @@
+"""Finding and reading a project: its layout, registry, runtime files and environment."""

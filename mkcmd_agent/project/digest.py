@@ -1,0 +1,49 @@
+"""A hash of code and its comments, whatever their layout.
+
+Projects keep this hash in their runtime's headers, so it must come out the same in every release
+and on every Python.
+"""
+
+import ast
+import hashlib
+import io
+import tokenize
+
+
+def code_digest(source: str) -> str | None:
+    """None if the source is not Python."""
+    parts: list[str] = []
+    try:
+        add_parts(ast.parse(source), parts)
+        parts += ["".join(comment.split()) for comment in comments_of(source)]
+    except (SyntaxError, ValueError, tokenize.TokenError):
+        return None
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+
+
+def comments_of(source: str) -> list[str]:
+    tokens = tokenize.generate_tokens(io.StringIO(source).readline)
+    return [token.string for token in tokens if token.type == tokenize.COMMENT]
+
+
+def add_parts(node: ast.AST, parts: list[str]) -> None:
+    """Like `ast.dump`, but without the empty fields and nodes that Python versions differ in."""
+    match node:
+        case ast.Constant(value=value):
+            return parts.append(ascii(value))
+        case ast.Expr(value=ast.Constant(value=str(docstring))):
+            return parts.append(ascii(docstring.split()))  # a formatter re-indents these
+        case ast.Delete(targets=[ast.Tuple(elts=targets)]):  # and may wrap these in brackets
+            return add_parts(ast.Delete(targets), parts)
+        case ast.JoinedStr(values=values):
+            node = ast.JoinedStr([each for each in values if getattr(each, "value", 0) != ""])
+    parts.append(type(node).__name__)
+    for field in sorted(node._fields):
+        if children := getattr(node, field, None):
+            for child in children if isinstance(children, list) else [children]:
+                parts.append(field)
+                if isinstance(child, ast.AST):
+                    add_parts(child, parts)
+                else:
+                    parts.append(ascii(child))
+    parts.append("end")

@@ -1,0 +1,44 @@
+"""What a command's module says, read without running it."""
+
+import ast
+from collections.abc import Iterator
+
+
+def parsed(source: bytes) -> ast.Module | None:
+    try:
+        return ast.parse(source)
+    except (SyntaxError, ValueError):
+        return None
+
+
+def defines_run(source: bytes) -> bool:
+    module = parsed(source)
+    if module is None:
+        return b"def run(" in source  # once it has a route, `check` shows the syntax error
+    for statement in module.body:
+        match statement:
+            case ast.FunctionDef(name="run") | ast.AsyncFunctionDef(name="run"):
+                return True
+            case ast.Assign(targets=[ast.Name(id="run")]):
+                return True
+    return False
+
+
+def keyword_texts(source: bytes, function: str, keyword: str) -> Iterator[str]:
+    """Each string that a call to `function` gives as `keyword`."""
+    module = parsed(source)
+    for node in ast.walk(module) if module else ():
+        match node:
+            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name == function:
+                for each in node.keywords:
+                    if each.arg == keyword and isinstance(each.value, ast.Constant):
+                        yield str(each.value.value)
+
+
+def declared_tool(source: bytes) -> str | None:
+    return next(keyword_texts(source, "command", "tool"), None)
+
+
+def is_stub(source: bytes) -> bool:
+    code = "not_implemented"
+    return code.encode() in source and code in keyword_texts(source, "CliError", "code")

@@ -1,0 +1,106 @@
+"""The runtime files that we ship, and the header that each one opens with."""
+
+import marshal
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from mkcmd_agent import __version__, runtime
+from mkcmd_agent.project.assembly import assembled_core
+from mkcmd_agent.project.digest import code_digest
+from mkcmd_agent.runtime.core import CliError
+
+FOLDER = Path(runtime.__file__).parent
+HEADER = re.compile(
+    r"# mkcmd-agent runtime (\d+(?:\.\d+)*)\n# body-sha256: (\w+)\n(?:# surfaces:(.*)\n)?"
+)
+
+
+class Header(NamedTuple):
+    version: str
+    digest: str
+    surfaces: list[str]  # only core.py lists them
+
+
+def surface_files() -> list[str]:
+    return sorted(file.relative_to(FOLDER).as_posix() for file in FOLDER.glob("surfaces/**/*.py"))
+
+
+def shipped() -> dict[str, bytes]:
+    """Each file, with its header, by its path inside a project's package."""
+    sources = {"core.py": assembled_core(FOLDER / "core").encode()}
+    sources |= {name: (FOLDER / name).read_bytes() for name in surface_files()}
+    return {name: stamped(name, source) for name, source in sources.items()}
+
+
+@contextmanager
+def shipped_meanwhile() -> Iterator[Callable[[], dict[str, bytes]]]:
+    """`shipped`, worked out on another core, as hashing the files is a third of `init`."""
+    argv = [sys.executable, "-S", "-m", __name__]
+    with subprocess.Popen(argv, cwd=FOLDER.parents[1], stdout=subprocess.PIPE) as child:
+        try:
+            yield lambda: marshal.loads(child.communicate()[0])
+        finally:
+            child.kill()
+
+
+def surface_of(name: str) -> str | None:
+    """`surfaces/mcp/serve.py` belongs to `mcp`."""
+    first = name.removeprefix("surfaces/").partition("/")[0].removesuffix(".py")
+    return first if name.startswith("surfaces/") and first != "__init__" else None
+
+
+def decoded(source: bytes) -> str:
+    return source.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def read_header(source: bytes) -> Header | None:
+    match = HEADER.search(decoded(source))
+    return Header(match[1], match[2], (match[3] or "").split()) if match else None
+
+
+def without_header(source: bytes) -> str:
+    return HEADER.sub("", decoded(source), count=1)
+
+
+def body_digest(source: bytes) -> str | None:
+    return code_digest(without_header(source))
+
+
+def stamped(name: str, source: bytes, version: str = __version__) -> bytes:
+    """The file with a header that is true of it."""
+    header = f"# mkcmd-agent runtime {version}\n# body-sha256: {body_digest(source)}\n"
+    if name == "core.py":
+        surfaces = sorted({surface for path in surface_files() if (surface := surface_of(path))})
+        header += " ".join(["# surfaces:", *surfaces]) + "\n"
+    return (header + without_header(source)).encode()
+
+
+def version_numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
+def refuse_newer(name: str, source: bytes) -> None:
+    header = read_header(source)
+    if header and version_numbers(header.version) > version_numbers(__version__):
+        message = f"{name} is from {header.version}, and this generator is {__version__}."
+        raise CliError(message, code="runtime_newer", hint="Install a newer mkcmd-agent.")
+
+
+def require_current(core_file: Path) -> None:
+    """Loading a project's commands goes through its core, and we know only our own."""
+    source = core_file.read_bytes() if core_file.is_file() else b""
+    refuse_newer(core_file.name, source)
+    header = read_header(source)
+    if header is None or header.version != __version__:
+        found = f"from {header.version}" if header else "missing, or has no header"
+        message = f"The project's core.py is {found}, and this generator is {__version__}."
+        raise CliError(message, code="runtime_outdated", hint="Run `mkcmd-agent upgrade`.")
+
+
+if __name__ == "__main__":
+    marshal.dump(shipped(), sys.stdout.buffer)

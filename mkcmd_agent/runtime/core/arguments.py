@@ -1,0 +1,138 @@
+"""What a caller gave, on its way to the arguments of `run`."""
+
+from __future__ import annotations
+
+import os
+
+from .base import ABSENT
+from .context import Context
+from .json_data import as_json_types
+from .parameters import Parameter
+from .problems import Problems
+from .redaction import keep_secret
+from .scalars import Choice
+from .shapes import Reading
+from .signature import Command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from .base import JsonObject, Values
+
+
+class Origin:
+    """Where a value came from, and how the caller spelled its name."""
+
+    def __init__(self, source: Literal["argv", "json", "env"], label: str) -> None:
+        self.source, self.label = source, label
+
+
+def copy_of_default(default: object) -> object:
+    """One that the command may change without the next call seeing it."""
+    if isinstance(default, (list, dict)) or hasattr(default, "__dataclass_fields__"):
+        from copy import deepcopy
+
+        return deepcopy(default)
+    return default
+
+
+class Arguments:
+    """As an MCP tool takes them: a JSON object, then the environment. Argv builds on this."""
+
+    fallback_hint = "See the tool's input schema."
+
+    def __init__(self, command: Command) -> None:
+        self.command = command
+        self.values: Values = {}
+        self.origins: dict[str, Origin] = {}  # also set for a try that failed
+        self.problems = Problems()
+
+    def give(self, parameter: Parameter, value: object, origin: Origin) -> None:
+        name = parameter.name
+        if name in self.values:
+            first = self.origins[name].label
+            also = "" if origin.label == first else f", also as {first}"
+            self.problems.add(f"{origin.label} was given more than once{also}.", "Give it once.")
+        self.values[name], self.origins[name] = value, origin
+
+    def take_json(self, arguments: JsonObject) -> None:
+        """Fill what is absent from an object that is keyed as the MCP tool is."""
+        by_key = self.command.by_key
+        for key, value in arguments.items():
+            parameter = by_key.get(key)
+            if parameter is None:
+                if meant := self.problems.add_unknown("argument", key, by_key):
+                    self.origins.setdefault(by_key[meant].name, Origin("json", meant))
+            elif parameter.name not in self.values:
+                if value is not None or parameter.shape.nullable:  # else null is "not given"
+                    self.give(parameter, value, Origin("json", key))
+
+    def fill(self) -> None:
+        """Add what the caller left to other sources."""
+        for name, parameter in self.command.parameters.items():
+            variable = parameter.param.env
+            # Empty is unset: MCP hosts pass a variable that has no value that way.
+            if variable and name not in self.values and (value := self.read_variable(variable)):
+                self.give(parameter, value, Origin("env", variable))
+                if parameter.param.secret:
+                    keep_secret(value)
+
+    def read_variable(self, variable: str) -> str | None:
+        return os.environ.get(variable)
+
+    def bind(self, ctx: Context) -> Values:
+        """The arguments of `run`, converted and with its defaults; or one UsageError."""
+        self.fill()
+        bound = {}
+        for name, parameter in self.command.parameters.items():
+            value = self.values.get(name)
+            was_tried = name in self.origins and self.problems.count
+            if value is not None or (name in self.values and parameter.shape.nullable):
+                bound[name] = self.convert(parameter, value, ctx)
+            elif not self.is_required(parameter):
+                bound[name] = copy_of_default(parameter.default)
+            elif not was_tried:
+                self.report_missing(parameter)
+        self.raise_problems()
+        return bound
+
+    def convert(self, parameter: Parameter, value: object, ctx: Context) -> object:
+        origin = self.origins.get(parameter.name) or Origin("argv", parameter.spelling)
+        is_trusted = ctx.root is None or origin.source == "env"
+        reading = Reading(
+            self.problems,
+            from_argv=origin.source == "argv",
+            is_secret=bool(parameter.param.secret),
+            confine=None if is_trusted else ctx.path,
+        )
+        converted = reading.convert(parameter.shape, value, origin.label)
+        if parameter.param.secret:
+            keep_secret(as_json_types(converted))  # converting may have respelled it
+        return converted
+
+    def is_required(self, parameter: Parameter) -> bool:
+        return parameter.default is ABSENT
+
+    def report_missing(self, parameter: Parameter) -> None:
+        variable = parameter.param.env
+        if parameter.param.secret:
+            message = f"Missing required environment variable: {variable}."
+            self.problems.add(message, f"Set {variable}; a secret is never an argument.")
+        else:
+            self.report_missing_argument(parameter, "argument", parameter.key)
+
+    def report_missing_argument(self, parameter: Parameter, kind: str, label: str) -> None:
+        variable = parameter.param.env
+        self.problems.add(
+            f"Missing required {kind}: {label}.",
+            variable and f"{variable} sets {label}.",
+            f"Use {parameter.item.expects}." if isinstance(parameter.item, Choice) else None,
+        )
+
+    def raise_problems(self) -> None:
+        if self.problems.count:
+            raise self.problems.as_error(self.fallback_hint)
+
+    def confirm(self, values: Values) -> None:
+        """Raise unless the call may go ahead. On MCP, asking is the host's job."""

@@ -1,0 +1,107 @@
+"""Arguments from a command line, which has more sources than MCP and asks for --yes."""
+
+from __future__ import annotations
+
+from .arguments import Arguments, copy_of_default
+from .context import Context
+from .errors import CliError, InvalidCommand, UsageError
+from .fields import Fields
+from .inputs import parse_json_input, read_bytes, read_text
+from .parameters import Parameter
+from .signature import Command
+from .text import exception_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from .base import Values
+
+
+class ArgvArguments(Arguments):
+    def __init__(self, command: Command, program: str) -> None:
+        super().__init__(command)
+        self.fallback_hint = f"Run `{program} {command.name} --help`."
+        self.built_in: dict[str, str] = {}  # the global flags and --yes, with any value
+        self.unexpected: list[str] = []  # positionals that no parameter takes
+        self.fields: Fields | None = None
+        self.is_rehearsal = False  # of an example, which its reader runs with other variables
+
+    def input_files(self) -> dict[str, str]:
+        """The paths that must be read, by the flag that named each."""
+        files = {}
+        for name, value in self.values.items():
+            flag = self.origins[name].label
+            if flag == self.command.parameters[name].file_flag:
+                files[flag] = value
+        source = self.built_in.get("--json-input", "")
+        if source == "-" or source.startswith("@"):
+            files["--json-input"] = source.removeprefix("@")
+        return files
+
+    def fill(self) -> None:
+        """Each step fills only what is still absent."""
+        command = self.command
+        files, map_input = self.input_files(), command.options.get("map_input")
+        if list(files.values()).count("-") > 1:
+            self.problems.add("Only one flag can read standard input.", "Give the others a file.")
+        if files or map_input:
+            self.raise_problems()  # these have effects, so they need a sound call
+        json_file = files.pop("--json-input", None)
+        for flag, path in files.items():
+            self.values[command.flags[flag].parameter.name] = read_text(path, flag)
+        if json_file is not None:
+            self.take_json(parse_json_input(read_bytes(json_file, "--json-input")))
+        elif "--json-input" in self.built_in:
+            self.take_json(parse_json_input(self.built_in["--json-input"]))
+        super().fill()
+        for name, parameter in command.parameters.items():
+            if parameter.flag.default is not None:
+                self.values.setdefault(name, copy_of_default(parameter.flag.default))
+        if map_input:
+            self.values = self.mapped_by(map_input)
+
+    def mapped_by(self, map_input: Callable[[Values], object]) -> Values:
+        try:
+            mapped = map_input(self.values)
+        except CliError as error:
+            raise UsageError(error.message, error.hint) from error
+        except Exception as error:
+            raise UsageError(
+                exception_text(error), "Check the arguments against --help."
+            ) from error
+        names = self.command.parameters.keys()
+        if not isinstance(mapped, dict) or not mapped.keys() <= names:
+            fault = f"`map_input` must return a dict with keys of: {', '.join(names)}"
+            raise InvalidCommand(self.command.file, fault)
+        return mapped
+
+    def read_variable(self, variable: str) -> str | None:
+        return None if self.is_rehearsal else super().read_variable(variable)
+
+    def bind(self, ctx: Context) -> Values:
+        values = super().bind(ctx)
+        if "--json-fields" in self.built_in:
+            self.fields = Fields(self.built_in["--json-fields"], self.command.output)
+        return values
+
+    def is_required(self, parameter: Parameter) -> bool:
+        if self.is_rehearsal and parameter.param.env:
+            return False
+        return bool(parameter.flag.required) or super().is_required(parameter)
+
+    def report_missing_argument(self, parameter: Parameter, kind: str, label: str) -> None:
+        kind = "argument" if parameter.positional else "flag"
+        super().report_missing_argument(parameter, kind, parameter.spelling)
+        if parameter.name in self.command.segments:
+            self.problems.add_hint(f"Or give it in place: `{self.command.route}`.")
+        if examples := self.command.options.get("examples"):
+            self.problems.add_hint(f"Example: {examples[0]}", last=True)  # so that it can be pasted
+
+    def confirm(self, values: Values) -> None:
+        if "--yes" in self.built_in:
+            return
+        asks = self.command.confirm
+        if asks(dict(values)) if callable(asks) else asks:
+            message = f"`{self.command.name}` needs confirmation; nothing was done."
+            raise UsageError(message, "Run it again with --yes.")

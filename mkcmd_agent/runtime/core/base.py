@@ -1,0 +1,26 @@
+"""Stand-ins for standard modules that would slow each start, and names that all layers share."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
+if TYPE_CHECKING:
+    import signal as signal
+    from typing import TypedDict as TypedDict
+
+    JsonObject = dict[str, Any]  # free-form JSON: a schema, a message, a caller's arguments
+    Values = dict[str, Any]  # by the name of a parameter of `run`
+    T = TypeVar("T")
+else:
+    import _signal as signal  # noqa: F401  (`signal` itself imports `enum`)
+
+    class TypedDict(dict):
+        """Only type checkers need the real one."""
+
+        def __init_subclass__(cls, total=True):
+            pass
+
+
+ABSENT: Any = object()

@@ -1,0 +1,116 @@
+"""What an author declares about a command and its parameters."""
+
+from __future__ import annotations
+
+from .base import TypedDict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any, TypeVar, Unpack, overload
+
+
+class Param:
+    """Facts about a parameter that hold on every surface. Use it inside `Annotated`.
+
+    `min` and `max` bound a number or a date, the length of a text, or the size of a list.
+    """
+
+    def __init__(
+        self,
+        help: str | None = None,
+        min: Any = None,
+        max: Any = None,
+        pattern: str | None = None,
+        env: str | None = None,
+        secret: bool = False,
+    ) -> None:
+        self.help = help
+        self.min = min
+        self.max = max
+        self.pattern = pattern
+        self.env = env
+        self.secret = secret or None  # None is "not said", which leaves an alias's word standing
+
+
+class Flag:
+    """How a parameter is spelled on argv; MCP never sees it. Use it inside `Annotated`."""
+
+    def __init__(
+        self,
+        name: str | None = None,
+        short: str | None = None,
+        aliases: Sequence[str] | None = None,
+        default: object = None,
+        required: bool | None = None,
+        from_file: bool = False,
+    ) -> None:
+        self.name = name
+        self.short = short
+        self.aliases = [aliases] if isinstance(aliases, str) else aliases
+        self.default = default
+        self.required = required
+        self.from_file = from_file or None
+
+
+class Options(TypedDict, total=False):
+    """What `@command` takes. `check_options` holds each value to the outer types written here."""
+
+    examples: list[str] | tuple[str, ...]
+    errors: dict[str, str]
+    render: Callable[[Any], str]
+    map_input: Callable[[dict[str, Any]], dict[str, Any]]
+    confirm: bool | Callable[[dict[str, Any]], bool]
+    deprecated: bool | str
+    tool: str
+    read_only: bool
+    destructive: bool
+    idempotent: bool
+    mcp: bool
+    cli: bool
+
+
+if TYPE_CHECKING:
+    Run = TypeVar("Run", bound=Callable[..., object])
+
+if TYPE_CHECKING:
+
+    @overload
+    def command(run: Run, /) -> Run: ...
+    @overload
+    def command(**options: Unpack[Options]) -> Callable[[Run], Run]: ...
+
+
+def command(run: Any = None, /, **options: Any) -> Any:
+    """Attach `Options` to a module's `run`, which stays a plain function."""
+
+    def attach(function: Any) -> Any:
+        function.__command__ = options
+        return function
+
+    return attach if run is None else attach(run)
+
+
+IS_COROUTINE = 0x80  # a bit of `co_flags`
+
+
+def check_options(options: Options) -> None:
+    declared: dict[str, str] = Options.__annotations__
+    for name, value in options.items():
+        if name not in declared:
+            raise TypeError(f"it has no option `{name}`; use {', '.join(declared)}")
+        members = declared[name].replace("Callable", "function").split(" | ")
+        allowed = [member.partition("[")[0] for member in members]
+        actual = (
+            ["function"] if callable(value) else [each.__name__ for each in type(value).__mro__]
+        )
+        if not set(actual) & set(allowed):
+            raise TypeError(f"`{name}` must be a {' or '.join(allowed)}")
+        if hasattr(value, "__code__") and value.__code__.co_flags & IS_COROUTINE:
+            raise TypeError(f"`{name}` must not be async")
+    errors = options.get("errors", {})
+    texts = [*options.get("examples", ()), *errors, *errors.values()]
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("`examples` and `errors` must hold strings")
+    if options.get("read_only") and options.get("destructive"):
+        raise TypeError("it cannot be both `read_only` and `destructive`; drop one")

@@ -1,0 +1,155 @@
+"""Where commands come from: a project's package, and the built-in ones."""
+
+from __future__ import annotations
+
+import sys
+
+from .base import ABSENT
+from .docstrings import Docstring
+from .errors import InvalidCommand
+from .routes import CORE_ROUTES, module_key, module_path, route_fault, routes_by_module
+from .signature import Command
+from .text import exception_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from types import ModuleType
+
+SURFACE_ROUTES = ["completions", "mcp serve", "mcp config", "skill"]
+
+
+def import_module(name: str) -> ModuleType:
+    __import__(name)
+    return sys.modules[name]
+
+
+def import_route(package: str, route: str) -> ModuleType | None:
+    """Import a route's module; None if there is no such file."""
+    name = package
+    try:
+        module = import_module(name)
+        for part in module_path(route):
+            scope, name = vars(module), f"{name}.{part}"
+            shadowed = scope.get(part, ABSENT)
+            module = import_module(name)
+            # Importing `list.py` binds `list` in its package, which would break `list[str]` there.
+            if shadowed is not ABSENT:
+                scope[part] = shadowed
+            elif hasattr(sys.modules["builtins"], part):
+                scope.pop(part, None)
+        return module
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == name:
+            return None
+        fault = f"importing it failed with {exception_text(error)}"
+        raise InvalidCommand(name.replace(".", "/") + ".py", fault) from error
+
+
+class Commands:
+    """A source of commands. A subclass gives `routes` and `read`."""
+
+    def __init__(self, package: str = "") -> None:
+        self.package = package  # where the docstrings of its groups are
+        self.loaded: dict[str, Command] = {}
+        self.by_first_word: dict[str, list[str]] = {}
+
+    def routes(self) -> Sequence[str]:
+        raise NotImplementedError
+
+    def read(self, route: str) -> Command:
+        raise NotImplementedError
+
+    def load(self, route: str) -> Command:
+        if route not in self.loaded:
+            self.loaded[route] = self.read(route)
+        return self.loaded[route]
+
+    def starting_with(self, word: str) -> list[str]:
+        if not self.by_first_word:
+            for route in self.routes():
+                self.by_first_word.setdefault(route.partition(" ")[0], []).append(route)
+        return self.by_first_word.get(word, [])
+
+    def group_summary(self, group: str) -> str:
+        try:
+            module = import_route(self.package, group)
+        except InvalidCommand:
+            return ""  # each of its commands reports the fault
+        return Docstring(module.__doc__).summary if module else ""
+
+
+class PackageCommands(Commands):
+    """The modules of a package whose `COMMANDS` lists their routes."""
+
+    def __init__(self, package: str) -> None:
+        super().__init__(package)
+        self.registry: Sequence[str] | None = None
+        self.by_module: dict[str, list[str]] = {}
+
+    def routes(self) -> Sequence[str]:
+        if self.registry is None:
+            module = import_module(self.package)
+            routes = getattr(module, "COMMANDS", None)
+            if not isinstance(routes, (list, tuple)) or not set(map(type, routes)) <= {str}:
+                raise InvalidCommand(str(module.__file__), "COMMANDS must be a list of strings")
+            self.registry = routes
+        return self.registry
+
+    def read(self, route: str) -> Command:
+        self.check_route(route)
+        module = import_route(self.package, route)
+        if module and hasattr(module, "__path__"):  # a command with children
+            module = import_route(self.package, f"{route} index")
+        if module is None:
+            file = "/".join([*self.package.split("."), *module_path(route)]) + ".py"
+            raise InvalidCommand(file, f"the route `{route}` has no module; add one, or remove it")
+        run = getattr(module, "run", None)
+        if not hasattr(getattr(run, "__wrapped__", run), "__code__"):
+            raise InvalidCommand(str(module.__file__), "it has no function `run`; define one")
+        return Command(route, run)
+
+    def check_route(self, route: str) -> None:
+        file = "commands/__init__.py"
+        if fault := route_fault(route):
+            raise InvalidCommand(file, f"the route `{route}` is invalid: {fault}")
+        sharing = self.routes_of_module(module_key(route))
+        if len(sharing) > 1:
+            names = " and ".join(f"`{each}`" for each in sharing)
+            raise InvalidCommand(file, f"the routes {names} have one module; rename or remove one")
+
+    def routes_of_module(self, key: str) -> list[str]:
+        if not self.loaded:  # for one command, a glance at each route costs less than an index
+            last_word = key.rpartition(".")[2].rstrip("_").replace("_", "-")
+            return routes_by_module(each for each in self.routes() if last_word in each)[key]
+        self.by_module = self.by_module or routes_by_module(self.routes())
+        return self.by_module[key]
+
+
+class BuiltInCommands(Commands):
+    """The core's own, and those of each surface that is neither deleted nor replaced."""
+
+    def __init__(
+        self, core: dict[str, Callable[..., object]], surfaces: str, own: Commands
+    ) -> None:
+        super().__init__(surfaces)
+        self.core, self.own = core, own
+
+    def routes(self) -> list[str]:
+        return [route for route in CORE_ROUTES + SURFACE_ROUTES if self.offers(route)]
+
+    def starting_with(self, word: str) -> list[str]:
+        """Imports no other surface."""
+        routes = [r for r in CORE_ROUTES + SURFACE_ROUTES if r.partition(" ")[0] == word]
+        return list(filter(self.offers, routes))
+
+    def offers(self, route: str) -> bool:
+        if route in self.core:
+            return True
+        if route not in SURFACE_ROUTES or self.own.starting_with(route.partition(" ")[0]):
+            return False
+        return import_route(self.package, route) is not None
+
+    def read(self, route: str) -> Command:
+        run = self.core.get(route) or vars(import_route(self.package, route))["run"]
+        return Command(route, run)

@@ -1,0 +1,62 @@
+"""The entry point."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+
+from .app import App
+from .built_in import built_in_commands
+from .call import Call
+from .catalog import MANIFEST_FILE
+from .loading import PackageCommands
+from .stdio import claim_stdout
+from .text import joined
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+def run_cli(*, name: str, about: str, version: str, commands: str) -> int:
+    """Run the program on `sys.argv` and return its exit status. It takes over the process."""
+    own = PackageCommands(commands)
+    built_in = built_in_commands(joined(".", __spec__.parent, "surfaces"), own)
+    app = App(name, about, version, own, built_in, read_manifest_file)
+    if app_inspectors:
+        app_inspectors.pop()(app)
+        return 0
+    return run_app(app, sys.argv[1:])
+
+
+def run_app(app: App, argv: list[str]) -> int:
+    skip_collecting_start_up()
+    return Call(app, argv, claim_stdout()).run()
+
+
+app_inspectors: list[Callable[[App], object]] = []
+
+
+def inspect_next_app(inspector: Callable[[App], object]) -> None:
+    """Have the next `run_cli` hand its program to `inspector`, and run nothing."""
+    app_inspectors.append(inspector)
+
+
+def read_manifest_file() -> bytes | None:
+    """A checkout has none. It is read through the loader, so that it works inside a zip."""
+    try:
+        file = os.path.join(os.path.dirname(__file__), MANIFEST_FILE)
+        data: bytes = __spec__.loader.get_data(file)  # type: ignore[union-attr]
+    except OSError:
+        return None
+    return data
+
+
+def skip_collecting_start_up() -> None:
+    """The collector's passes over all that start-up made would be a tenth of a short run."""
+    # Python empties the modules that are still alive at exit, which flushes any file that they
+    # hold. A frozen module that had died would hold it for ever, so this cycle keeps them alive.
+    keepers: list[object] = list(sys.modules.values())
+    keepers.append(keepers)
+    gc.freeze()

@@ -1,0 +1,49 @@
+"""All that is wrong with a call, gathered so that one error can list it."""
+
+from __future__ import annotations
+
+from .errors import UsageError
+from .redaction import quote
+from .text import nearest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+MAX_PROBLEMS = 20
+
+
+class Problems:
+    def __init__(self) -> None:
+        self.count = 0
+        self.messages: list[str] = []  # those past the limit are only counted
+        self.hints: list[str] = []
+
+    def add(self, message: str, *hints: str | None) -> None:
+        self.count += 1
+        if self.count <= MAX_PROBLEMS:
+            self.messages.append(message)
+            for hint in filter(None, hints):
+                self.add_hint(hint)
+
+    def add_hint(self, hint: str, *, last: bool = False) -> None:
+        if last and hint in self.hints:
+            self.hints.remove(hint)
+        if hint not in self.hints:
+            self.hints.append(hint)
+
+    def add_unknown(self, kind: str, name: str, known: Collection[str]) -> str | None:
+        """Report a name that is not among `known`, and return the one that was likely meant."""
+        meant = nearest(name, known) if self.count < MAX_PROBLEMS else None
+        self.add(
+            f"Unknown {kind}: {quote(name)}.",
+            meant and f"Did you mean {meant}?",
+            f"Valid names: {', '.join(known) or 'none'}.",
+        )
+        return meant
+
+    def as_error(self, fallback_hint: str) -> UsageError:
+        lines = list(self.messages)
+        if self.count > len(lines):
+            lines.append(f"And {self.count - len(lines)} more.")
+        return UsageError("\n".join(lines), " ".join(self.hints) or fallback_hint)

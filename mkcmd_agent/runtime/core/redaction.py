@@ -1,0 +1,110 @@
+"""Keeping secrets out of errors and logs."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+
+from .text import as_text, safely
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_QUOTE_LENGTH = 200
+
+
+class Secrets:
+    """Their spellings are worked out on first use, as most calls write no error and no log."""
+
+    def __init__(self) -> None:
+        self.values: set[str] = set()
+        self.spelled: set[str] = set()
+        self.spellings: list[str] = []  # longest first, so that none is cut up by a shorter one
+
+    def redact(self, text: str) -> str:
+        if new := self.values - self.spelled:
+            spellings = set(self.spellings).union(*map(spellings_of, new))
+            self.spellings = sorted(spellings, key=len, reverse=True)
+            self.spelled |= new
+        for spelling in self.spellings:
+            text = text.replace(spelling, "***")
+        return text
+
+
+known_secrets = Secrets()
+
+
+def redact(text: str) -> str:
+    return known_secrets.redact(text) if known_secrets.values else text
+
+
+def spellings_of(secret: str) -> set[str]:
+    """A secret as it is, and as `repr`, JSON, a URL or a shell would spell it."""
+    import json
+    import shlex
+    from urllib import parse
+
+    lines = [line.strip() for line in secret.splitlines()]  # a traceback may indent each
+    parts = {secret, secret.strip(), *(line for line in lines if len(line) >= 8)}
+    spellings = set()
+    for part in parts:
+        raw = os.fsencode(part)
+        spellings |= {part, parse.quote(raw), parse.quote(raw, ""), parse.quote_plus(raw)}
+        spellings |= {repr(raw)[2:-1], ascii(part)[1:-1], shlex.quote(part).strip("'")}
+        spellings |= {repr(part)[1:-1], repr('"' + part)[2:-1]}  # without and with `\'`
+        spellings |= {json.dumps(part)[1:-1], json.dumps(part, ensure_ascii=False)[1:-1]}
+    spellings |= {repr(each)[1:-1] for each in spellings}  # an escaped form inside an exception
+    encoding = getattr(sys.stderr, "encoding", None) or "utf-8"
+    spellings |= {each.encode(encoding, "backslashreplace").decode(encoding) for each in spellings}
+    return {each for each in spellings if each.strip()}
+
+
+def keep_secret(value: object) -> None:
+    """Hide a JSON value, or each string inside it, from here on."""
+    if isinstance(value, (dict, list)):
+        for item in value.values() if isinstance(value, dict) else value:
+            if isinstance(item, (str, dict, list)):
+                keep_secret(item)
+    else:
+        known_secrets.values.add(as_text(value))
+        redact_standard_streams()
+
+
+class RedactingStream(io.BufferedWriter):
+    """The bytes under a text stream, with secrets taken out."""
+
+    def __init__(self, descriptor: int, encoding: str) -> None:
+        super().__init__(open(descriptor, "wb", buffering=0, closefd=False))
+        self.text_encoding = encoding
+
+    def write(self, data: Any, /) -> int:
+        text = redact(str(data, self.text_encoding, "surrogateescape"))
+        super().write(text.encode(self.text_encoding, "surrogateescape"))
+        self.flush()
+        return memoryview(data).nbytes
+
+
+def redact_standard_streams() -> None:
+    """Threads, asyncio and `logging` print tracebacks of their own, which we never see."""
+    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+        if not isinstance(stream, io.TextIOWrapper):
+            continue
+        try:
+            if isinstance(stream.buffer, RedactingStream) or stream.fileno() not in (1, 2):
+                continue
+            stream.flush()
+            encoding = stream.encoding
+            below = RedactingStream(stream.fileno(), encoding)
+        except (OSError, ValueError):  # closed, or not a file
+            continue
+        # In place, since a log handler may hold this very object already.
+        io.TextIOWrapper.__init__(stream, below, encoding, "backslashreplace", write_through=True)
+
+
+def quote(value: object) -> str:
+    """A value as an error shows it: quoted, redacted, on one line, and short."""
+    is_word = value is None or type(value) is bool
+    text = redact(as_text(value) if is_word else safely(repr, value))
+    return text if len(text) <= MAX_QUOTE_LENGTH else f"{text[:MAX_QUOTE_LENGTH]}..."

@@ -1,0 +1,105 @@
+"""Results and errors in text mode."""
+
+from __future__ import annotations
+
+from .errors import CliError, ErrorJson
+from .json_data import ALWAYS_VALID, as_json_types
+from .signature import Command
+from .text import aligned, as_text, one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .base import JsonObject
+
+
+def result_text(command: Command, result: object) -> str:
+    data = as_json_types(result)  # also with `render`, so that both modes refuse the same results
+    render = command.options.get("render")
+    return str(render(result) or "") if render else "\n".join(text_lines(data))
+
+
+def details_text(command: Command | None, error: CliError, redacted: object) -> str:
+    """An error's details go through `render` if they are a result of the command."""
+    if command and "render" in command.options and redacted is not None:
+        try:
+            if command.output:
+                command.output.check(error.details)
+            if as_json_types(error.details) == redacted:  # else it could show part of a secret
+                return result_text(command, error.details)
+        except Exception:
+            pass  # they are something else
+    return "\n".join(text_lines(redacted))
+
+
+def error_text(error: ErrorJson) -> str:
+    message = error["message"].replace("\n", "\n       ")
+    return f"error: {message}\n" + (f"hint: {error['hint']}\n" if error.get("hint") else "")
+
+
+def text_lines(value: Any) -> list[str]:
+    """`key: value` lines, and a table for a list of flat objects."""
+    if type(value) is dict:
+        return object_lines(value)
+    if type(value) is list:
+        return table_lines(value) or list_lines(value)
+    return [] if value is None else as_text(value).split("\n")
+
+
+def is_container(value: object) -> bool:
+    return type(value) in (dict, list)
+
+
+def object_lines(entries: JsonObject) -> list[str]:
+    lines = []
+    for key, item in entries.items():
+        below = [str(item)] if item in ([], {}) else text_lines(item)
+        if len(below) > 1 or (item and is_container(item)):
+            lines.append(f"{key}:")
+            lines += [f"  {line}" if line else "" for line in below]
+        else:
+            lines.append(f"{key}: {below[0]}" if below and below[0] else f"{key}:")
+    return lines
+
+
+def list_lines(items: list[object]) -> list[str]:
+    needs_gaps = any(map(is_container, items))
+    lines: list[str] = []
+    for item in items:
+        if needs_gaps and lines:
+            lines.append("")
+        lines += text_lines(item) or [""]
+    return lines
+
+
+def table_lines(rows: list[Any]) -> list[str]:
+    """No lines, if a table does not suit them."""
+    keys: JsonObject = {}
+    for row in rows:
+        if type(row) is not dict:
+            return []
+        keys.update(row)
+    if len(keys) * len(rows) > 4 * sum(map(len, rows)):  # it would be mostly blanks
+        return []
+    columns = []
+    for key in keys:
+        column = [key, *[row.get(key) for row in rows]]
+        if not all(is_flat(value) for value in column if type(value) not in ALWAYS_VALID):
+            return []
+        columns.append(list(map(cell_text, column)))
+    return aligned(columns)
+
+
+def is_flat(value: object) -> bool:
+    if type(value) is list:
+        return not any(map(is_container, value))
+    return type(value) is not dict
+
+
+def cell_text(value: object) -> str:
+    if type(value) in (int, float):
+        return str(value)
+    if type(value) is list:
+        return ", ".join(map(cell_text, value))
+    return "" if value is None else one_line(as_text(value))

@@ -1,0 +1,132 @@
+"""The shapes of single values."""
+
+from __future__ import annotations
+
+from .json_data import JsonFloat, as_json_type, as_json_types, is_finite, type_name
+from .shapes import Reading, Shape
+from .text import FALSE_WORDS, TRUE_WORDS, as_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from .base import JsonObject
+
+SCALARS = {  # by type: its label, its JSON type, what an error says was expected
+    "builtins.str": ("string", "string", "a string"),
+    "builtins.int": ("integer", "integer", "an integer"),
+    "builtins.float": ("number", "number", "a finite number"),
+    "builtins.bool": ("boolean", "boolean", "true or false"),
+    "builtins.NoneType": ("null", "null", "null"),
+    "pathlib.Path": ("path", "string", "a path"),
+    "datetime.date": ("date", "string", "a date such as 2026-01-31"),
+    "datetime.datetime": ("date-time", "string", "a time such as 2026-01-31T09:30:00Z"),
+    "decimal.Decimal": ("decimal", "string", "a finite decimal number"),
+    "uuid.UUID": ("uuid", "string", "a UUID"),
+}
+# Clients enforce an output's format, and `date-time` would reject a time with no zone.
+OUTPUT_FORMATS = ("date", "uuid")
+LARGEST_EXACT_FLOAT = 2**53
+
+
+class Scalar(Shape):
+    is_leaf = True
+
+    def __init__(self, kind: Any) -> None:
+        self.kind = self.native = kind
+        self.label, self.json_type, self.expects = SCALARS[type_name(kind)]
+        self.has_format = self.label != self.json_type  # it travels as text
+
+    def schema(self, output: bool) -> JsonObject:
+        if self.has_format and (not output or self.label in OUTPUT_FORMATS):
+            return {"type": self.json_type, "format": self.label}
+        return {"type": self.json_type}
+
+    def read(self, value: Any, where: str, reading: Reading) -> Any:
+        converted = self.parse(value)
+        if self.label == "path" and reading.confine:
+            reading.confine(converted)
+        return converted
+
+    def parse(self, value: Any) -> Any:
+        kind, label = self.kind, self.label
+        if type(value) is kind and kind is not float:
+            return value
+        if kind is int and type(value) is str and value.isascii() and value.isdigit():
+            return int(value)  # the usual case, kept quick for long lists
+        if label in ("integer", "number", "decimal"):
+            return self.parse_number(value)
+        if type(value) is not str or not value or "\0" in value or label == "null":
+            raise ValueError
+        if kind is bool:
+            return parse_boolean(value)
+        return kind.fromisoformat(value) if label in ("date", "date-time") else kind(value)
+
+    def parse_number(self, value: Any) -> Any:
+        if self.kind is int and isinstance(value, float):
+            if value.is_integer() and abs(value) < LARGEST_EXACT_FLOAT:
+                return int(value)
+        text = value.text if type(value) is JsonFloat else str(value)
+        # Python alone would also take `1_0`, ` 1` and the digits of other scripts.
+        if not text.isascii() or "_" in text or text != text.strip():
+            raise ValueError
+        number = self.kind(text)
+        if not (number.is_finite() if self.label == "decimal" else is_finite(number)):
+            raise ValueError
+        return number
+
+    def check(self, value: Any) -> None:
+        if type(value) is self.kind:
+            return
+        value = as_json_type(value)
+        if type(value) is self.kind or (self.kind is float and type(value) is int):
+            return
+        if not (self.has_format and type(value) is str and self.is_spelled_by(value)):
+            raise self.mismatch(value)
+
+    def is_spelled_by(self, text: str) -> bool:
+        """Text may stand in for a date and its like, as it does in a database row."""
+        try:
+            usual_spelling = as_json_type(self.parse(text))
+        except (ValueError, ArithmeticError):
+            return False
+        return usual_spelling == text or self.label not in OUTPUT_FORMATS
+
+
+def parse_boolean(text: str) -> bool:
+    if text.lower() not in TRUE_WORDS + FALSE_WORDS:
+        raise ValueError
+    return text.lower() in TRUE_WORDS
+
+
+class Choice(Shape):
+    """A `Literal` or an `Enum`. Both go by value."""
+
+    is_leaf = True
+
+    def __init__(self, members: Iterable[object]) -> None:
+        self.members = {as_json_types(member): member for member in members}
+        self.spellings = {as_text(value): member for value, member in self.members.items()}
+        self.kinds = {type(value) for value in self.members}
+        if not self.kinds or not self.kinds <= {str, int, float, bool}:
+            raise TypeError("choices must be strings, numbers or booleans")
+        self.is_mixed = len(self.kinds) > 1
+        self.label = "json" if self.is_mixed else Scalar(*self.kinds).label
+        self.expects = "one of " + ", ".join(self.spellings)
+
+    def schema(self, output: bool) -> JsonObject:
+        typed = {} if self.is_mixed else {"type": self.label}
+        return {**typed, "enum": list(self.members)}
+
+    def read(self, value: Any, where: str, reading: Reading) -> Any:
+        if self.label != "string":
+            value = as_text(Scalar(*self.kinds).parse(value))
+        if type(value) is not str or value not in self.spellings:
+            raise ValueError
+        return self.spellings[value]
+
+    def check(self, value: Any) -> None:
+        value = as_json_type(value)
+        if type(value) not in self.kinds or value not in self.members:
+            raise self.mismatch(value)

@@ -1,0 +1,79 @@
+"""A shape is one type. It writes the JSON Schema, reads a caller's value and checks a result."""
+
+from __future__ import annotations
+
+from .json_data import JsonFloat, Mismatch, as_json_type, as_json_types
+from .problems import Problems
+from .redaction import quote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from pathlib import Path
+    from typing import Any
+
+    from .base import JsonObject
+
+
+class Refusal(ValueError):
+    """Why a caller's value is wrong, where there is more to say than its shape's `expects`."""
+
+
+class Reading:
+    """What the shapes need to know while they read the value of one parameter."""
+
+    def __init__(
+        self,
+        problems: Problems,
+        *,
+        from_argv: bool = False,
+        is_secret: bool = False,
+        confine: Callable[[Path], object] | None = None,
+    ) -> None:
+        self.problems = problems
+        self.from_argv = from_argv  # there, the items of a list have no indexes to name
+        self.is_secret = is_secret
+        self.confine = confine  # raises for a path that the caller may not name
+
+    def convert(self, shape: Shape, value: object, where: str) -> Any:
+        """The value in its Python type; or else as it was, with a problem noted."""
+        try:
+            return shape.read(
+                value if type(value) is JsonFloat else as_json_type(value), where, self
+            )
+        except (ValueError, ArithmeticError) as error:
+            reason = error if isinstance(error, Refusal) else f"expected {shape.expects}"
+            shown = "" if self.is_secret else f", got {quote(value)}"
+            self.problems.add(f"Invalid value for {where}: {reason}{shown}.")
+            return value
+
+
+class Shape:
+    """Any JSON value, and the base of the narrower shapes."""
+
+    label = "json"  # its name in help and describe
+    expects = "a JSON value with finite numbers"
+    nullable = False
+    is_leaf = False
+    native: type | None = None  # a result of exactly this type needs no further check
+
+    def schema(self, output: bool) -> JsonObject:
+        return {}
+
+    def read(self, value: Any, where: str, reading: Reading) -> Any:
+        """Convert a caller's value, or raise ValueError."""
+        return as_json_types(value)
+
+    def check(self, value: Any) -> None:
+        """Raise Mismatch unless `value`, as JSON, fits the output schema."""
+
+    def fields(self) -> list[str] | None:
+        """The keys that --json-fields may pick; None if only the result can tell."""
+        return [] if self.is_leaf else None
+
+    def bare(self) -> Shape:
+        """This shape without `| None` and `Param`."""
+        return self
+
+    def mismatch(self, value: object) -> Mismatch:
+        return Mismatch(f"should be {self.expects}, not {quote(value)}")

@@ -1,0 +1,70 @@
+"""Values as text for people."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+TRUE_WORDS = ("true", "1", "yes", "on")
+FALSE_WORDS = ("false", "0", "no", "off")
+MAX_COLUMN_WIDTH = 80  # one long cell must not pad every row
+
+
+def as_text(value: object) -> str:
+    """Like `str`, but with JSON's words for None, True and False."""
+    if value is None:
+        return "null"
+    return str(value).lower() if type(value) is bool else str(value)
+
+
+def one_line(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(repr(c)[1:-1] if c < " " or c in "\x7f\x85\u2028\u2029" else c for c in text)
+
+
+def joined(separator: str, *parts: str | None) -> str:
+    """The parts that say something."""
+    return separator.join(filter(None, parts))
+
+
+def safely(show: Callable[[object], str], value: object) -> str:
+    """Reporting an error must not raise another."""
+    try:
+        return show(value)
+    except Exception:
+        return f"<{type(value).__name__}>"
+
+
+def exception_text(error: BaseException) -> str:
+    return f"{type(error).__name__}: {safely(str, error)}".removesuffix(": ")
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that a mistyped or shortened one most likely stands for."""
+    from difflib import get_close_matches
+
+    by_stem = {each.lstrip("-"): each for each in known}
+    stem = name.lstrip("-")[:100]
+    longer = [each for each in by_stem if stem and each.startswith(stem)]
+    close = longer or get_close_matches(stem, by_stem, n=1)
+    return by_stem[close[0]] if close else None
+
+
+def display_width(text: str) -> int:
+    from unicodedata import combining, east_asian_width
+
+    return sum(2 if east_asian_width(c) in "WF" else 1 for c in text if not combining(c))
+
+
+def aligned(columns: Sequence[Sequence[str]], indent: str = "") -> list[str]:
+    """The lines of a table."""
+    padded: list[Sequence[str]] = []
+    for column in columns[:-1]:
+        widths = [len(text) if text.isascii() else display_width(text) for text in column]
+        widest = min(max(widths), MAX_COLUMN_WIDTH)
+        cells = zip(column, widths, strict=True)
+        padded.append([text + " " * (widest - width) + "  " for text, width in cells])
+    rows = zip(*padded, *columns[-1:], strict=True)
+    return [(indent + "".join(row)).rstrip() for row in rows]
