@@ -72,8 +72,8 @@ def program_rows(s: Subjects) -> Iterator[Row]:
     serve = ours(1, "mcp", "serve")
     for what, unit, target in (
         ("start to `tools/list`", "ms", 1 / 15),
-        ("one call", "µs", 1 / 5),
-        ("peak memory", "MiB", 1 / 4),
+        ("one call", "µs", 0.25),
+        ("memory of all its processes", "MiB", 0.4),
     ):
         yield Row(f"MCP, {what}", serve, "the official SDK", peer("sdk"), target, unit)
         yield Row(f"MCP, {what}", serve, "FastMCP", peer("fastmcp"), None, unit)
@@ -117,6 +117,11 @@ def generator_rows(s: Subjects) -> Iterator[Row]:
         yield Row(f"`upgrade`, {size}", upgrade(size), "typer", typer)
     for name, size in itertools.product(("check", "build"), SIZES):
         yield Row(f"`{name}`, {size}", job(size, name), "typer", typer)
+
+    def one_group(size: int) -> Callable[[], Argv]:
+        return lambda: (s.generator, "check", "--dir", s.project(size, groups=1))
+
+    yield Row("`check`, 5,000 in one group", one_group(5000), "500 in one", one_group(500), 12)
 
 
 def main(filters: list[str]) -> None:

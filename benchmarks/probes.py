@@ -5,6 +5,7 @@ import os
 import statistics
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,5 +50,16 @@ def mcp_session(argv: Argv) -> dict[str, float]:
             result = send("tools/call", id, name="hello", arguments={"name": "Ada"})
             calls.append(time.perf_counter() - start)
             assert "Hello, Ada!" in result["content"][0]["text"]
-        peak = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
-    return {"ms": listed * 1000, "µs": statistics.median(calls) * 1e6, "MiB": int(peak) / 1024}
+        peak = peak_memory(server.pid)
+    return {"ms": listed * 1000, "µs": statistics.median(calls) * 1e6, "MiB": peak / 1024}
+
+
+def peak_memory(pid: int) -> int:
+    """In KiB, of a process and all below it. Pages that they share count for each."""
+    own = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+    children = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            if int(stat.read_text().rpartition(")")[2].split()[1]) == pid:
+                children.append(int(stat.parent.name))
+    return int(own) + sum(map(peak_memory, children))

@@ -68,14 +68,14 @@ class Subjects:
         extra = "" if name == "argparse" else f"[{name}]"
         return self.install(name, f"{HERE / 'peers'}{extra}") / f"with-{name}"
 
-    def _project(self, size: int) -> Path:
+    def _project(self, size: int, groups: int = 20) -> Path:
         """`hello` and more, up to `size` commands. Size 0 has those of commands/ instead."""
-        root = self.folder / f"project-{size}"
+        root = self.folder / f"project-{size}-{groups}"
         call(self.generator, "init", "--name", "my-cli", "--dir", root)
         commands = root / "src/my_cli/commands"
         routes = ["hello"]
         for number in range(1, size):
-            group, name = f"group{number % 20}", f"find{number}"
+            group, name = f"group{number % groups}", f"find{number}"
             routes.append(f"{group} {name}")
             (commands / group).mkdir(exist_ok=True)
             (commands / group / "__init__.py").write_text(f'"""The things of {group}."""\n')

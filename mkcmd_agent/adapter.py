@@ -20,7 +20,7 @@ from mkcmd_agent.runtime.core import Context, Flag, Param, UsageError
 def under_contract(app: typer.Typer, name: str, version: str) -> core.App:
     commands = TyperCommands(app, name)
     built_in = core.built_in_commands(f"{runtime.__name__}.surfaces", commands)
-    return core.App(name, str(app.info.help), version, commands, built_in)
+    return core.App(name, str(app.info.help), lambda: version, commands, built_in)
 
 
 def context_of(ctx: typer.Context) -> Context:
@@ -44,7 +44,7 @@ class TyperSignature(core.Signature):
             short = next((each for each in option.opts if not each.startswith("--")), None)
             if not isinstance(option.envvar, str | None):
                 raise TypeError("give `envvar` one name")
-            hint.extras += [Param(option.help, env=option.envvar), Flag(main, short, aliases)]
+            hint.extras = [Param(option.help, env=option.envvar), Flag(main, short, aliases)]
         return hint
 
 

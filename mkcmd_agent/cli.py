@@ -108,7 +108,10 @@ def add(
 @app.command()
 @command(
     examples=["mkcmd-agent check", "mkcmd-agent check --against released.json"],
-    errors=CHECK_ERRORS,
+    errors={
+        **CHECK_ERRORS,
+        "install_failed": "There is no .venv, and uv could not get the dependencies.",
+    },
     render=results.render_checked,
 )
 def check(

@@ -48,7 +48,7 @@ class Upgraded(TypedDict):
 
 class Built(TypedDict):
     wheel: str
-    pyz: str | None
+    pyz: str
     binary: NotRequired[str]
     warnings: list[str]
 

@@ -1,13 +1,17 @@
 """Running the generator and generated programs as their users do."""
 
+import contextlib
 import json
 import os
+import pty
 import queue
 import shutil
+import signal
 import subprocess
 import sys
 import textwrap
 import threading
+import tty
 from pathlib import Path
 
 import pytest
@@ -160,7 +164,7 @@ class Project(Program):
 
     def assert_green(self):
         """Its own tests, linter, formatter and type checker, with its own settings."""
-        succeed(BIN / "ruff", "check", "--no-cache", cwd=self.root)
+        succeed(BIN / "ruff", "check", "--no-cache", "--ignore-noqa", cwd=self.root)
         succeed(BIN / "ruff", "format", "--diff", "--no-cache", cwd=self.root)
         succeed(BIN / "mypy", cwd=self.root)
         succeed(BIN / "pytest", "-q", cwd=self.root)
@@ -181,6 +185,7 @@ class McpSession:
     def __init__(self, program, *args, version="2025-11-25", env=None):
         self.process = program.start("mcp", "serve", *args, env=env)
         self.lines, self.stderr, self.last_id = queue.Queue(), [], 0
+        self.received = []
         self.readers = [
             threading.Thread(target=lambda: [*map(self.lines.put, self.process.stdout)]),
             threading.Thread(target=lambda: self.stderr.extend(self.process.stderr)),
@@ -227,7 +232,8 @@ class McpSession:
         self.write(json.dumps({**notice, "params": {"requestId": id}}).encode())
 
     def receive(self):
-        return json.loads(self.lines.get(timeout=60))
+        self.received[:] = [*self.received[-99:], json.loads(self.lines.get(timeout=60))]
+        return self.received[-1]
 
     def request(self, method, **params):
         id = self.send(method, **params)
@@ -269,3 +275,21 @@ def is_running(pid):
 def child_pid(file):
     wait_until(lambda: file.exists() and file.read_text().strip())
     return int(file.read_text())
+
+
+def default_sigint():
+    """For `preexec_fn`: a background shell job starts with it ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def at_terminal(program, *args, **options):
+    """All that a program writes to a terminal."""
+    screen, terminal = pty.openpty()
+    tty.setraw(terminal)
+    with program.start(*args, stdout=terminal, stderr=terminal, **options):
+        os.close(terminal)
+        shown = b""
+        with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as stream:
+            while more := stream.read(65536):
+                shown += more
+    return shown.decode()

@@ -57,6 +57,9 @@ def test_a_command_that_gains_children_moves_whole(add, project):
     [
         ("src/my_cli/commands/hello.py", "from ..core import command"),
         ("src/my_cli/commands/hello.py", "__file__"),
+        ("src/my_cli/commands/hello.py", "__package__"),
+        ("src/my_cli/commands/hello.py", "__name__"),
+        ("tests/test_unit.py", "'my_cli.commands.hello.run'"),
         ("src/my_cli/commands/_other.py", "from .hello import run"),
         ("src/my_cli/commands/a/b.py", "from .. import hello"),
         ("tests/test_unit.py", "from my_cli.commands.hello import run"),
@@ -92,6 +95,19 @@ def test_collisions_with_a_renamed_tool_and_with_a_helper(add, project):
     add("result-read", code="route_collision")
     write_tree(project.commands, {"util.py": "X = 1"})
     assert "util.py" in add("util clean", code="route_collision")["message"]
+
+
+def test_comments_and_loggers_say_nothing_of_a_module(add, project, mkcmd):
+    source = """
+        import logging
+        log = logging.getLogger(__name__)  # tool="sync", code="not_implemented", __file__
+        def run():
+            "Not tool='sync'."
+    """
+    project.define({"other": source})
+    add("sync"), add("other thing")
+    found = mkcmd.result("check", cwd=project.root)["findings"]
+    assert [each["message"].split("`")[1] for each in found] == ["sync", "other thing"]
 
 
 def test_an_existing_command(add, project):

@@ -1,9 +1,13 @@
 import json
+import re
+import sys
+import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
-from support import BIN, Program, need, snapshot, succeed, write_tree
+from support import BIN, REPO, Program, need, run, snapshot, succeed, write_tree
 
 TRACE = "import os\nif log := os.environ.get('IMPORT_LOG'): open(log, 'a').close()\n"
 COMMANDS = {
@@ -11,20 +15,36 @@ COMMANDS = {
     + "import iniconfig\n"
     + "def run(user_id: int, token: Annotated[str, Param(env='TOKEN', secret=True)] = '') -> str:\n"
     + "    return iniconfig.__name__ + os.environ.get('LD_LIBRARY_PATH', '')",
+    "libraries": """
+        def run():
+            import certifi, pydantic, pytz, requests
+            beside_source = Path(pytz.__file__).parent / "zoneinfo/UTC"
+            return [pydantic.TypeAdapter(int).validate_python("7"), beside_source.exists(),
+                    requests.Request("GET", "http://a/b c").prepare().url,
+                    Path(certifi.where()).exists()]
+    """,
+    "pool": """
+        import multiprocessing
+        def double(n):
+            return 2 * n
+        def run():
+            with multiprocessing.get_context("spawn").Pool(2) as pool:
+                return pool.map(double, [1, 2])
+    """,
 }
 
 
-def depend_on(project, requirement):
+def depend_on(project, *requirements):
     file = project.root / "pyproject.toml"
     file.write_text(
-        file.read_text().replace("dependencies = []", f'dependencies = ["{requirement}"]')
+        file.read_text().replace("dependencies = []", f"dependencies = {json.dumps(requirements)}")
     )
 
 
 @pytest.fixture(scope="module")
 def built(lab):
     write_tree(lab.commands, {"users/__init__.py": '"""People."""\n' + TRACE})
-    depend_on(lab, "iniconfig")
+    depend_on(lab, "iniconfig", "requests", "pydantic", "pytz")
     return Program([BIN / "mkcmd-agent"], lab.root).result("build")
 
 
@@ -37,7 +57,9 @@ def artifact(request, lab, built, tmp_path):
     file = built[request.param]
     succeed(BIN / "python", "-m", "venv", "--without-pip", tmp_path / "venv")
     if request.param == "pyz":
-        return Program([file], tmp_path, {"PATH": str(tmp_path / "venv/bin")})
+        return Program(
+            [file], tmp_path, {"PATH": str(tmp_path / "venv/bin"), "HOME": str(tmp_path)}
+        )
     succeed(BIN / "uv", "pip", "install", "--python", tmp_path / "venv", file)
     return Program([tmp_path / "venv/bin/my-cli"], tmp_path)
 
@@ -55,13 +77,91 @@ def test_it_runs_elsewhere_and_lists_without_importing(lab, artifact, tmp_path):
         assert not log.exists()
         assert server.result("users_show", user_id=1) == "iniconfig/own"
     assert artifact.result("users", 1, "show") == "iniconfig/own" and log.exists()
+    assert artifact.result("libraries") == [7, True, "http://a/b%20c", True]
+    assert artifact.result("pool") == [2, 4]
 
 
-def test_the_checkout_stays_live_and_the_pyz_has_bytecode(lab, built):
+def test_the_checkout_stays_live_and_native_code_is_named(lab, built):
     assert not list(lab.source.rglob("_manifest.json"))
-    with zipfile.ZipFile(lab.root / built["pyz"]) as pyz:
-        assert {"my_cli/core.pyc", "iniconfig/__init__.pyc"} <= set(pyz.namelist())
-    assert str(lab.root).encode() not in (lab.root / built["pyz"]).read_bytes()
+    assert "pydantic_core" in built["warnings"][-1]
+
+
+def test_a_pyz_with_no_dependency_is_a_plain_zip_with_bytecode(mkcmd, project, tmp_path):
+    project.define({"pool": COMMANDS["pool"]})
+    file = mkcmd.result("build", "--dir", project.root)["pyz"]
+    with zipfile.ZipFile(file) as pyz:
+        assert "my_cli/core.pyc" in pyz.namelist()
+    assert str(project.root).encode() not in Path(file).read_bytes()
+    with Program([sys.executable, file], tmp_path).serve() as server:
+        assert server.result("pool") == [2, 4]
+    old_python = REPO / ".venv/python-3.9/bin/python"
+    need(old_python.exists(), "the Python 3.9 that .ci/run installs")
+    done = run(old_python, file, "--help")
+    assert done.returncode == 1 and done.stderr.startswith("my-cli needs Python 3.11")
+
+
+def names_in(file):
+    if str(file).endswith(".tar.gz"):
+        with tarfile.open(file) as archive:
+            return " ".join(archive.getnames())
+    with zipfile.ZipFile(file) as archive:
+        return " ".join(archive.namelist())
+
+
+@pytest.mark.parametrize("settings", ["today's", "none"])
+def test_every_command_ships_and_no_litter(mkcmd, project, settings):
+    project.define({"env show": "def run(): ...", "build all": "def run(): ..."})
+    litter = [".env", ".env.local", ".core.py.swp", "core.py.orig", "core.py~", "#core.py#"]
+    write_tree(project.source, dict.fromkeys(litter, "x"))
+    write_tree(project.root, {".gitignore": "env/\nbuild\n", ".env": "x"})
+    succeed("git", "init", project.root)
+    if settings == "none":  # as in a project from 0.1.0
+        file = project.root / "pyproject.toml"
+        file.write_text(re.sub(r"(?m)^(exclude|artifacts) = .*", "", file.read_text()))
+    else:
+        succeed(BIN / "uv", "build", "--out-dir", "plain", cwd=project.root)
+    result = mkcmd.result("build", "--dir", project.root)
+    for file in (result["wheel"], result["pyz"], *project.root.glob("plain/my_cli*")):
+        names = names_in(file)
+        assert "commands/env/show.py" in names and "commands/build/all.py" in names
+        assert not [name for name in litter if name in names]
+
+
+@pytest.mark.parametrize("fault", ["a development tool", "an ignored module"])
+def test_a_command_that_would_not_import_fails_the_build(mkcmd, project, fault):
+    succeed(BIN / "python", "-m", "venv", "--without-pip", project.root / ".venv")
+    folder = project.source if "ignored" in fault else next(project.root.glob(".venv/lib/*/site-*"))
+    write_tree(folder, {"only_here.py": ""})
+    write_tree(project.root, {".gitignore": "only_here.py"})
+    module = "my_cli.only_here" if "ignored" in fault else "only_here"
+    project.define({"uses": f"import {module}\n@command(cli=False)\ndef run(): ..."})
+    message = mkcmd.error("build", "--dir", project.root, code="build_failed")["message"]
+    assert "`uses`" in message and module in message and not (project.root / "dist").exists()
+
+
+@pytest.mark.parametrize("source", ["uv.lock", "poetry.lock", "environment", "dynamic"])
+def test_the_tested_versions_ship(mkcmd, project, source):
+    project.define({"table": "import tabulate\ndef run(): return tabulate.__version__"})
+    depend_on(project, "tabulate")
+    file = project.root / "pyproject.toml"
+    if source == "uv.lock":
+        succeed(BIN / "uv", "lock", "--upgrade-package", "tabulate==0.8.10", cwd=project.root)
+    elif source == "poetry.lock":
+        write_tree(project.root, {source: '[[package]]\nname = "tabulate"\nversion = "0.8.10"'})
+    else:
+        succeed(BIN / "uv", "venv", "--python", sys.executable, cwd=project.root)
+        succeed(
+            BIN / "uv", "pip", "install", "--python", ".venv", "tabulate==0.8.10", cwd=project.root
+        )
+    if source == "dynamic":
+        text = file.read_text().replace('dependencies = ["tabulate"]', 'dynamic = ["dependencies"]')
+        text = re.sub(r"requires = .*", 'requires = ["setuptools"]', text)
+        text = text.replace("hatchling.build", "setuptools.build_meta")
+        file.write_text(text + '[tool.setuptools.dynamic]\ndependencies = { file = "needs.txt" }\n')
+        write_tree(project.root, {"needs.txt": "tabulate"})
+    pyz = mkcmd.result("build", "--dir", project.root)["pyz"]
+    program = Program([sys.executable, "-S", pyz], project.root, {"HOME": str(project.root)})
+    assert program.result("table") == "0.8.10"
 
 
 @pytest.mark.parametrize("text", ['{"version": 2}', "[]", "{cut"])
@@ -95,14 +195,6 @@ def test_nothing_of_this_machine_gets_into_the_manifest(mkcmd, project, tmp_path
     (project.root / ".env").unlink()
     pyz = Program([project.argv[0], project.root / result["pyz"]], tmp_path)
     assert pyz.describe(env={"KEY": "other"}) == project.describe(env={"KEY": "other"})
-
-
-def test_a_native_dependency_still_gives_the_wheel(mkcmd, project):
-    depend_on(project, "markupsafe")
-    write_tree(project.root, {"dist/my-cli.pyz": "stale"})
-    result = mkcmd.result("build", "--dir", project.root)
-    assert result["pyz"] is None and "native code of markupsafe" in result["warnings"][0]
-    assert list((project.root / "dist").iterdir()) == [project.root / result["wheel"]]
 
 
 def test_a_failure_writes_nothing(mkcmd, project):

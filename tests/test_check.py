@@ -104,6 +104,32 @@ def test_a_project_that_does_not_load(mkcmd, project, file, source, code):
     assert (found["code"], found["file"]) == (code, f"src/my_cli/{file}")
 
 
+def test_without_an_environment_it_sees_only_declared_libraries(mkcmd, project):
+    project.define({"uses": "import yaml\ndef run(): ..."})
+    assert "No module named 'yaml'" in faults(mkcmd, project)[0]["message"]
+    file = project.root / "pyproject.toml"
+    file.write_text(file.read_text().replace("dependencies = []", 'dependencies = ["pyyaml"]'))
+    assert mkcmd.result("check", "--dir", project.root)["commands"] == 2
+
+
+def test_a_default_from_this_machine_is_named_but_never_shown(mkcmd, project):
+    project.define(
+        {
+            "direct": "def run(token: str = os.environ.get('API_TOKEN', '')): ...",
+            "unset": "def run(a: int, *, key: str | None = os.getenv('UNSET')): ...",
+            "short": "PIN = os.environ.get('PIN', '')\ndef run(pin: str = PIN): ...",
+            "dated": "def run(day: date = date.today()): ...",
+            "literal": "def run(stage: str = 'production'): ...",
+        }
+    )
+    env = {"API_TOKEN": "hunter2hunter2", "PIN": "9713", "STAGE": "production"}
+    found = mkcmd.result("check", "--dir", project.root, env=env)["findings"]
+    messages = [each["message"] for each in found if each["code"] == "machine_dependent"]
+    assert [message.split("`")[1] for message in messages] == ["direct", "unset", "short", "dated"]
+    assert 'token: Annotated[TYPE, Param(env="API_TOKEN")]' in messages[0]
+    assert "hunter2" not in str(found) and "9713" not in str(found)
+
+
 def test_it_uses_the_projects_own_environment(mkcmd, project):
     project.define({"uses": "import only_here\ndef run(): ..."})
     assert faults(mkcmd, project)[0]["code"] == "invalid_command"
@@ -120,6 +146,8 @@ class Maybe(TypedDict):
     k: NotRequired[int]
 class Two(One):
     j: str
+EnvA, EnvB = (Annotated[str, Param(env=name)] for name in "AB")
+KeyA, KeyB = (Annotated[str, Param(env=name, secret=True)] for name in "AB")
 """
 CHANGES = [  # the old signature, the new one, and the findings
     ("(a: int = 1)", "()", "flag_removed"),
@@ -150,6 +178,27 @@ CHANGES = [  # the old signature, the new one, and the findings
     ("() -> int", "() -> str", "result_type_changed"),
     ("() -> int", "() -> int | None", "result_type_changed"),
     ("() -> int", "()", "result_type_changed"),
+    (
+        "(a: Annotated[int, Flag(short='n')], b: int)",
+        "(a: int, b: Annotated[int, Flag(short='n')])",
+        "flag_removed",
+    ),
+    ("(f: str = '')", "(f: bool = False)", "type_narrowed type_narrowed default_changed"),
+    ("(a: EnvA, b: EnvB)", "(a: EnvB, b: EnvA)", "flag_removed flag_removed"),
+    ("(a: KeyA, b: KeyB)", "(a: KeyB, b: KeyA)", "flag_removed flag_removed"),
+    ("(dry_run: bool = True)", "(dry_run: bool = False)", "default_changed"),
+    ("(a: int | None = None)", "(a: int = 5)", "default_changed"),
+    ("(a: list[int | None])", "(a: list[int])", "type_narrowed"),
+    ("(a: int | None)", "(a: int)", "type_narrowed"),
+    ("@command(confirm=bool)\n()", "@command(confirm=True)\n()", "newly_required"),
+    ("@command(errors={'a': 'A.'})\n()", "()", "error_code_removed"),
+    ("(a: EnvA = '')", "(a: EnvA = '', key: KeyB = '')", "flag_removed"),
+    ("(a: str)", "(a: Annotated[str, Param(pattern='(?i)x')])", "type_narrowed"),
+    (
+        "(a: Annotated[int, Param(max=9)] = 1)",
+        "(a: Annotated[Decimal, Param(max=9)] = Decimal(1))",
+        "",
+    ),
     ("(a: int)", "(a: int = 1, b: bool = False, c: str = '')", ""),
     ("(a: int)", "(a: Annotated[float, Flag(name='b', aliases=['a'], short='a')])", ""),
     ("(a: Literal['x'], d: date)", "(a: Literal['x', 'y'], d: str)", ""),

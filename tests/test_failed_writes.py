@@ -6,12 +6,13 @@ import os
 import resource
 import shutil
 import signal
+import sys
 
 import pytest
 
 from mkcmd_agent.jobs import add, init, upgrade
 from mkcmd_agent.runtime.core import CliError, Context
-from support import snapshot
+from support import run, snapshot
 
 JOBS = {
     "init": lambda root: init.init_project(
@@ -55,6 +56,7 @@ def test_each_step(project, monkeypatch, ctrl_c, job, fault):
         (project.source / name).write_text("edited = True\n")
     rendered = {name: init.render(init.project_names(name), "Other.") for name in ("new", "my-cli")}
     monkeypatch.setattr(init, "render", lambda names, _: rendered[names.bin])
+    monkeypatch.setattr(upgrade, "shipped", upgrade.shipped().copy)
     before = snapshot(project.root)
     for turn in itertools.count():
         steps = itertools.count()
@@ -77,7 +79,7 @@ def test_each_step(project, monkeypatch, ctrl_c, job, fault):
                 assert getattr(error, "code", "write_failed") == "write_failed"
         assert snapshot(project.root) == before, turn
     assert turn == next(steps) > 8, "a failure was swallowed"
-    assert snapshot(project.root) != before and not list(project.root.rglob(".mkcmd-*.*"))
+    assert snapshot(project.root) != before and not list(project.root.rglob(".mkcmd-staging"))
 
 
 def test_a_write_that_the_system_cuts_short(mkcmd, project):
@@ -90,3 +92,40 @@ def test_a_write_that_the_system_cuts_short(mkcmd, project):
         env = {"PYTHONDONTWRITEBYTECODE": "1"}
         mkcmd.error(*words, code="write_failed", preexec_fn=limit, env=env)
         assert snapshot(project.root.parent) == before
+
+
+KILLED_AT_A_RENAME = """
+import itertools, os, sys
+from mkcmd_agent.__main__ import main
+real, turns, last = os.replace, itertools.count(), int(sys.argv.pop())
+os.replace = lambda *paths: os.kill(os.getpid(), 9) if next(turns) == last else real(*paths)
+main()
+"""
+
+
+def test_after_kill_9_at_any_rename_the_second_try_works(mkcmd, pristine, tmp_path):
+    words = ["add", "--name", "hello world"]
+    expected = pristine.copy(tmp_path / "expected")
+    mkcmd.result(*words, cwd=expected.root)
+    for turn in itertools.count():
+        root = pristine.copy(tmp_path / str(turn)).root
+        if run(sys.executable, "-c", KILLED_AT_A_RENAME, *words, turn, cwd=root).returncode == 0:
+            break
+        mkcmd.result(*words, cwd=root)
+        assert snapshot(root) == snapshot(expected.root), turn
+    assert turn > 5
+
+
+def test_a_file_that_was_edited_after_the_kill_stays(mkcmd, project):
+    run(sys.executable, "-c", KILLED_AT_A_RENAME, "add", "--name", "sync", 2, cwd=project.root)
+    assert (project.commands / "sync.py").exists()
+    (project.commands / "sync.py").write_text("mine")
+    mkcmd.error("add", "--name", "sync", cwd=project.root, code="command_exists")
+    assert (project.commands / "sync.py").read_text() == "mine"
+
+
+def test_a_killed_init_can_be_run_again(mkcmd, tmp_path):
+    assert run(
+        sys.executable, "-c", KILLED_AT_A_RENAME, "init", "--name", "x", 9, cwd=tmp_path
+    ).returncode
+    assert mkcmd.json("init", "--name", "x")["ok"]

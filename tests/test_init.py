@@ -144,6 +144,43 @@ def test_a_used_folder(mkcmd, tmp_path):
     assert "backup" not in succeed("git", "status", "--short", cwd=tmp_path)
 
 
+def test_force_keeps_what_the_folder_ignored(mkcmd, tmp_path):
+    (tmp_path / ".gitignore").write_bytes(b".env\r\nsecrets/")
+    for _ in range(2):
+        mkcmd.result("init", "--name", "my-cli", "--dir", ".", "--force")
+    lines = (tmp_path / ".gitignore").read_bytes().split(b"\r\n")
+    assert lines[:2] == [b".env", b"secrets/"] and b"/.venv/" in lines
+    assert len(lines) == len(set(lines))
+
+
+@pytest.mark.parametrize(("link", "file"), [("CLAUDE.md", "AGENTS.md"), ("AGENTS.md", "CLAUDE.md")])
+def test_force_over_linked_instructions(mkcmd, tmp_path, pristine, link, file):
+    (tmp_path / file).write_text("mine")
+    (tmp_path / link).symlink_to(file)
+    mkcmd.result("init", "--name", "my-cli", "--dir", ".", "--force")
+    assert (tmp_path / link).is_symlink()
+    assert (tmp_path / link).read_text() == (pristine.root / "AGENTS.md").read_text()
+    (tmp_path / "README.md").unlink()
+    (tmp_path / "README.md").symlink_to("pyproject.toml")
+    mkcmd.error("init", "--name", "my-cli", "--dir", ".", "--force", code="unsafe_path")
+
+
+def test_uv_and_coverage_work_as_usual(project):
+    assert "3 passed" in succeed(
+        "sh", "-c", f"{BIN}/uv sync && {BIN}/uv run pytest", cwd=project.root
+    )
+    report = succeed(project.root / ".venv/bin/pytest", "--cov", cwd=project.root)
+    assert re.search(r"hello.py +\d+ +0 +100%", report)
+    assert "core.py" not in report and "surfaces" not in report
+    succeed(BIN / "uv", "version", "--bump", "minor", "--no-sync", cwd=project.root)
+    assert succeed(project.root / ".venv/bin/my-cli", "--version") == "my-cli 0.2.0\n"
+
+
+def test_the_owners_lint_rules_do_not_reach_the_runtime(pristine):
+    runtime = [pristine.source / "core.py", pristine.source / "surfaces"]
+    succeed(BIN / "ruff", "check", "--no-cache", "--select", "ALL", *runtime, cwd=pristine.root)
+
+
 @pytest.mark.parametrize("dry_run", ["--dry-run", "--no-dry-run"])
 @pytest.mark.parametrize(
     ("prepare", "code"),
@@ -186,7 +223,7 @@ def test_the_next_commands_work_when_pasted(mkcmd, tmp_path):
 def test_a_failed_install_keeps_the_project(mkcmd, tmp_path):
     env = {"UV_OFFLINE": "1", "UV_CACHE_DIR": str(tmp_path / "empty")}
     error = mkcmd.error("init", "--name", "my-cli", "--install", code="install_failed", env=env)
-    assert "hatchling" in error["message"] and "pip install" in error["hint"]
+    assert "network was disabled" in error["message"] and "pip install" in error["hint"]
     assert Project(tmp_path / "my-cli").json("hello", "--name", "Ada")["ok"]
 
 

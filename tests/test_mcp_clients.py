@@ -8,7 +8,7 @@ import tomllib
 import pytest
 from mcp import Client, StdioServerParameters
 
-from support import REPO, Program, need, succeed
+from support import BIN, REPO, Program, need, succeed
 
 COMMANDS = {
     "rich": """
@@ -22,7 +22,9 @@ COMMANDS = {
             note: str | None
         def run(ctx: Context, size: int = 0, fail: bool = False,
                 key: Annotated[str, Param(env="API_KEY", secret=True)] = "",
-                url: Annotated[str, Param(env="API_URL")] = "") -> Rich:
+                url: Annotated[str, Param(env="API_URL")] = "",
+                code: Annotated[str, Param(pattern=r"(?i)^(?P<x>\\w+)$")] = "a",
+                ids: list[int | None] = []) -> Rich:
             ctx.progress(1, 2)
             if fail:
                 raise CliError("No.", code="mine")
@@ -140,11 +142,23 @@ def test_a_hosts_configuration_starts_the_server(lab, tmp_path, host, key, env):
     assert "hunter2" not in text and not list(root.iterdir())
     entry = (tomllib if host == "codex" else json).loads(text)[key]["my-cli"]
     names = ["API_URL", "API_KEY", "TOKEN"]
-    assert entry["env"] == dict(zip(names, env, strict=True)) if env else entry["env_vars"] == names
+    if env:
+        assert entry["env"] == dict(zip(names, env, strict=True))
+    else:
+        assert entry["env_vars"] == [*names, "MY_CLI_READ_ONLY"]
     assert entry["command"].startswith("/")
     assert entry["args"][-4:] == ["mcp", "serve", "--root", str(root)]
     with Program([entry["command"], *entry["args"][:-4]], "/", lab.env).serve() as server:
         assert list(server.tools()) == TOOLS
+
+
+def test_the_configuration_under_uvx_outlasts_the_cache(project, tmp_path):
+    env = {"UV_CACHE_DIR": str(tmp_path / "cache")}
+    uvx = Program([BIN / "uv", "tool", "run", "--from", project.root, "my-cli"], tmp_path, env)
+    entry = json.loads(uvx("mcp", "config", "--host", "cursor").stdout)["mcpServers"]["my-cli"]
+    shutil.rmtree(tmp_path / "cache")
+    with Program([entry["command"], *entry["args"][:-4]], "/", env).serve() as server:
+        assert server.result("hello", name="Ada") == {"greeting": "Hello, Ada!"}
 
 
 def test_the_generators_tools_never_pass_the_root(mkcmd, project):

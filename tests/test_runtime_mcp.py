@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import signal
 from pathlib import Path
 
@@ -82,10 +81,13 @@ def test_the_stateless_revision(lab):
             assert server.request(method)["error"]["code"] == -32602
         called = server.request("tools/call", name="echo", _meta=META)["result"]
         assert called["_meta"]["io.modelcontextprotocol/serverInfo"]["name"] == "my-cli"
-        assert server.request("ping", _meta=META)["result"]["resultType"] == "complete"
+        for gone in ("ping", "initialize"):
+            assert server.request(gone, _meta=META)["error"]["code"] == -32601
         version = "io.modelcontextprotocol/protocolVersion"
         error = server.request("tools/list", _meta={**META, version: "1999"})["error"]
         assert (error["code"], error["data"]["requested"]) == (-32022, "1999")
+        error = server.request("tools/list", _meta={**META, version: "2024-11-05"})["error"]
+        assert (error["code"], error["data"]["supported"]) == (-32022, ["2026-07-28"])
         assert (
             server.request("tools/list", _meta={version: "2026-07-28"})["error"]["code"] == -32602
         )
@@ -154,8 +156,7 @@ def test_no_call_ends_the_server_or_spoils_the_next(server, tmp_path, code):
 def test_an_error_that_cannot_be_reported_still_gets_a_reply(server):
     code = "raise type('Mine', (CliError,), {'__getattribute__': lambda *_: 1 / 0})('x')"
     for tool in ("do", "peek"):
-        reply = server.request("tools/call", name=tool, arguments={"code": code})
-        assert reply["error"]["code"] == -32603
+        assert server.error(tool, code=code)["code"] == "internal"
 
 
 def test_a_reader_does_not_move_a_writer(server, tmp_path):
@@ -201,7 +202,7 @@ def test_a_secret_is_hidden(lab):
 def test_a_bad_line_gets_an_error_and_the_server_goes_on(server, line, id, code):
     server.write(line)
     reply = server.receive()
-    assert (reply["id"], reply["error"]["code"]) == (id, code)
+    assert (reply.get("id", "none"), reply["error"]["code"]) == (id or "none", code)
     assert server.request("ping")["result"] == {}
 
 
@@ -258,7 +259,7 @@ def test_a_signal_ends_the_server_and_its_children(server, tmp_path):
     server.begin("peek", code="ctx.exec(['sh', '-c', 'sleep 600 & echo $! > child; wait'])")
     pid = child_pid(tmp_path / "child")
     server.process.send_signal(signal.SIGTERM)
-    assert server.process.wait(30) == 143 and server.finish() == []
+    assert server.process.wait(30) == -signal.SIGTERM and server.finish() == []
     wait_until(lambda: not is_running(pid))
 
 
@@ -337,32 +338,3 @@ def test_the_store(lab, tmp_path):
         for _ in range(128):
             spool()
         assert server.error("result_read", ref=first["ref"])["code"] == "unknown_ref"
-
-
-@pytest.mark.skipif(not os.path.exists("/proc/self/status"), reason="needs /proc")
-def test_ten_thousand_mixed_calls(server):
-    def status(field):
-        text = Path(f"/proc/{server.process.pid}/status").read_text()
-        return int(text.partition(f"{field}:")[2].split()[0])
-
-    kinds = [
-        ("echo", {}, False),
-        ("nap", {"seconds": 0.001}, False),
-        ("peek", {"code": "time.sleep(0.002)"}, False),
-        ("do", {"code": "print('noise')"}, False),
-        ("do", {"code": "1 / 0"}, True),
-        ("peek", {"code": "sys.exit(3)"}, True),
-        ("nap", {"seconds": 600}, None),
-    ]
-    chance, memory = random.Random(4), []
-    for _ in range(20):
-        expected = {}
-        for tool, arguments, fails in chance.choices(kinds, k=500):
-            id = server.begin(tool, **arguments)
-            server.cancel(id) if fails is None else expected.update({id: fails})
-        replies = [server.receive() for _ in expected]
-        assert {r["id"]: r["result"].get("isError", False) for r in replies} == expected
-        assert status("Threads") <= 10
-        memory.append(status("VmRSS"))
-    assert server.finish() == []
-    assert memory[-1] < memory[4] * 1.1

@@ -7,7 +7,16 @@ import subprocess
 
 import pytest
 
-from support import ENV, RUNTIME_PYTHON, child_pid, is_running, one_envelope, run, wait_until
+from support import (
+    ENV,
+    RUNTIME_PYTHON,
+    child_pid,
+    default_sigint,
+    is_running,
+    one_envelope,
+    run,
+    wait_until,
+)
 
 COMMANDS = {
     "noisy": """
@@ -97,7 +106,7 @@ def test_all_other_output_goes_to_stderr(lab):
         ("result = 'a\\u2028b\\x85c\\udcff'", 0, None),
         ("ctx.exec(['no-such-program'])", 1, "program_not_found"),
         ("ctx.exec(['true'], cwd='absent')", 1, "program_failed"),
-        ("ctx.exec(['echo', 'a\\0'])", 2, "usage"),
+        ("ctx.exec(['echo', 'a\\0'])", 1, "program_failed"),
     ],
 )
 def test_one_envelope_however_it_ends(lab, code, status, error):
@@ -153,9 +162,6 @@ def test_a_full_stdout_is_a_failure(lab):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("block", ["--block", "--no-block"])
 def test_a_signal_unwinds_the_command_and_ends_its_children(lab, tmp_path, number, block):
-    def default_sigint():  # a background shell job starts with it ignored
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     words = ["wait", tmp_path / "pid", block, "--json"]
     with lab.start(*words, text=True, preexec_fn=default_sigint) as process:
         pid = child_pid(tmp_path / "pid")
@@ -163,7 +169,7 @@ def test_a_signal_unwinds_the_command_and_ends_its_children(lab, tmp_path, numbe
         stdout, stderr = process.communicate(timeout=30)
     done = subprocess.CompletedProcess([], process.returncode, stdout, stderr)
     assert one_envelope(done)["error"]["code"] == "interrupted"
-    assert (done.returncode, stderr) == (128 + number, "cleaned up\n")
+    assert (done.returncode, stderr) == (-number, "cleaned up\n")
     wait_until(lambda: not is_running(pid))
 
 

@@ -133,7 +133,7 @@ def test_each_type_arrives_converted(lab, words, kind, value):
         (["--i", "١"], "expected an integer"),
         (["--i", "9" * 5000], "expected an integer"),
         (["--json-input", '{"i": true}'], "for i: expected an integer, got true"),
-        (["--json-input", '{"s": 5}'], "expected a string"),
+        (["--json-input", '{"s": true}'], "expected a string"),
         (["--json-input", '{"n": true}'], "expected one of 1, 2"),
         (["--json-input", '{"f": NaN}'], "finite"),
         (["--json-input", '{"s": "a", "s": "b"}'], "the key 's' appears twice"),

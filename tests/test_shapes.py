@@ -55,11 +55,15 @@ def test_a_hint_is_peeled_to_its_type():
     ("annotation", "as_input", "as_output"),
     [
         (Small, {"type": "integer", "minimum": 1, "maximum": 5}, {"type": "integer"}),
-        (Path | None, {"type": "string", "format": "path"}, {"type": ["string", "null"]}),
+        (
+            Path | None,
+            {"type": "string", "format": "path", "nullable": True},
+            {"type": ["string", "null"]},
+        ),
         (date, {"type": "string", "format": "date"}, {"type": "string", "format": "date"}),
         (
             Literal["a", None],
-            {"type": "string", "enum": ["a"]},
+            {"type": "string", "enum": ["a"], "nullable": True},
             {"anyOf": [{"type": "string", "enum": ["a"]}, {"type": "null"}]},
         ),
     ],

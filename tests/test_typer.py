@@ -91,4 +91,4 @@ def test_a_signal_is_not_lost_in_typer(mkcmd, project):
         child_pid(project.root / "pid")
         process.send_signal(signal.SIGTERM)
         stdout, _ = process.communicate(timeout=30)
-    assert (json.loads(stdout)["error"]["code"], process.returncode) == ("interrupted", 143)
+    assert (json.loads(stdout)["error"]["code"], process.returncode) == ("interrupted", -15)

@@ -36,7 +36,7 @@ def test_an_older_runtime_becomes_the_current_one(mkcmd, old, pristine):
     [
         lambda text: text.replace("MAX_INPUT_DEPTH = 100", "MAX_INPUT_DEPTH = 101"),
         lambda text: text + "# my note\n",
-        lambda text: "# my licence\n" + text,
+        lambda text: "import mine\n" + text,
         lambda text: text.replace("The call was wrong", "My call was wrong"),
         lambda text: text.split("\n", 3)[3],
         lambda text: text + "def (",
@@ -64,6 +64,17 @@ def test_line_ends_and_the_formatter_are_no_edits(mkcmd, request, which):
     succeed(BIN / "ruff", "format", *(f"--config={each}" for each in style), project.root)
     assert b"\r\n\t" in (project.source / "core.py").read_bytes()
     assert bool(mkcmd.result("upgrade", "--dir", project.root)["files"]) == (which == "old")
+
+
+def test_a_licence_above_the_header_is_kept(mkcmd, old):
+    licence = "# Copyright © Acme\n#\n# SPDX-License-Identifier: MIT\n\n".encode()
+    for name in ("core.py", "surfaces/completions.py"):
+        (old.source / name).write_bytes(licence + (old.source / name).read_bytes())
+    mkcmd.result("upgrade", "--dir", old.root)
+    for name in ("core.py", "surfaces/completions.py"):
+        assert (old.source / name).read_bytes() == licence + shipped()[name]
+    assert mkcmd.result("upgrade", "--dir", old.root)["files"] == []
+    assert mkcmd.result("check", "--dir", old.root)["findings"] == []
 
 
 def test_a_deleted_surface_stays_deleted(mkcmd, old):

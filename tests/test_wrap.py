@@ -9,6 +9,7 @@ WRAPS = {
     "echo": "printf '[%s]' {words...?} {a=x}{b=y} '{{{c=z}}}\"' {tail?}",
     "joined": "echo {a=}{b=} {x:float=1}",
     "absent": "no-such-program",
+    "cat": "timeout {s:int=9} env A={a=1} sh -c 'cat \"$1\"' sh {file:path}",
     "long": "true --" + "o" * 90 + "={" + "n" * 40 + ":path=" + "é" * 80 + "} {f:float=1e20} ''",
 }
 
@@ -70,6 +71,15 @@ def test_values_stay_data_or_are_refused(wrapped):
     assert snapshot(wrapped.root) == before
 
 
+def test_no_byte_of_the_output_is_lost(wrapped):
+    (wrapped.root / "latin").write_bytes(b"caf\xe9\n")
+    with wrapped.start("cat", "--file", "latin") as process:
+        assert process.communicate() == (b"caf\xe9\n", b"")
+    assert wrapped.result("cat", "--file", "latin") == {"stdout": "caf\udce9\n"}
+    with wrapped.serve() as server:
+        assert server.result("cat", file="latin") == {"stdout": "caf\\xe9\n"}
+
+
 def test_failures(wrapped):
     wrapped.error("absent", code="program_not_found")
     with wrapped.serve() as server:
@@ -100,6 +110,19 @@ def test_failures(wrapped):
         "head -n {n:int?}",
         "sh {-c script}",
         "sh -c 'echo {a}'",
+        "timeout 5 sh -c 'echo {a}'",
+        "env A=1 sh -c 'echo {a}'",
+        "bash -cu 'echo {a}'",
+        "bash -c -o pipefail 'echo {a}'",
+        "bash -c -- 'echo {a}'",
+        "find . -exec /bin/sh -c 'echo {a}' ';'",
+        "python3 '-cprint({a})'",
+        "node --eval={a}",
+        "ssh host cat {a}",
+        "awk -F, '/{a}/' file",
+        "sed s/x/{a}/ file",
+        "timeout 5 {a}",
+        "env A=1 {a} x",
     ],
 )
 def test_a_bad_template_writes_nothing(mkcmd, pristine, template):

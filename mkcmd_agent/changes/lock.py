@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from mkcmd_agent.changes.commit import roll_back
+
 
 @contextmanager
 def locked(root: Path) -> Iterator[None]:
@@ -30,6 +32,7 @@ def locked(root: Path) -> Iterator[None]:
                     break
         else:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
+        roll_back(root)  # what a job that was killed left half done
         yield
     finally:
         os.close(descriptor)

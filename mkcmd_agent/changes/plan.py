@@ -2,15 +2,15 @@
 
 import itertools
 import os
-import shutil
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
-from mkcmd_agent.runtime.core import CliError, ignore_os_error
+from mkcmd_agent.changes.commit import Content, commit
+from mkcmd_agent.runtime.core import CliError
 
 BACKUP_FOLDER = ".mkcmd-backup"
 
@@ -69,17 +69,20 @@ class Plan:
         self.backups.append(copy)
 
     def apply(self, *, dry_run: bool = False) -> None:
-        writes = {
-            self.target(path): (content, self.modes.get(path, 0o666))
-            for path, content in {**self.saved, **self.writes}.items()
-        }
-        removals = [self.root / path for path in self.removals]
+        changes: dict[Path, Content | None] = {}
+        for path, data in {**self.saved, **self.writes}.items():
+            target = self.target(path)
+            if (other := changes.get(target)) and other.data != data:
+                message = f"{path} and another file that we write are both {target}, by a symlink."
+                raise CliError(message, code="unsafe_path", hint="Replace the symlink with a file.")
+            changes[target] = Content(data, self.modes.get(path, 0o666))
+        changes |= {self.root / path: None for path in self.removals}
         try:
-            for target in (*writes, *removals):
+            for target in changes:
                 check_writable(target)
-            if not dry_run:
+            if changes and not dry_run:
                 with signals_deferred() as raise_pending:
-                    commit(writes, removals, raise_pending)
+                    commit(self.root, changes, raise_pending)
         except OSError as error:
             raise write_failed(error) from None
 
@@ -104,51 +107,6 @@ def check_writable(target: Path) -> None:
         raise OSError(0, "it is not a folder", str(folder))
     if not os.access(folder, os.W_OK | os.X_OK):
         raise OSError(0, "it is read-only", str(folder))
-
-
-def commit(
-    writes: dict[Path, tuple[bytes, int]], removals: list[Path], raise_pending: Callable[[], None]
-) -> None:
-    """Stage all that needs disk space, then rename. Undoing only renames and removes."""
-    tag = os.urandom(4).hex()
-    with ExitStack() as undo, ExitStack() as tidy:
-        scraps: list[Path] = []
-
-        def beside(target: Path, suffix: str) -> Path:
-            scraps.append(target.with_name(f".mkcmd-{tag}-{len(scraps)}.{suffix}"))
-            undo.callback(ignore_os_error, os.unlink, scraps[-1])
-            return scraps[-1]
-
-        staged = []
-        for target, (content, mode) in writes.items():
-            for folder in reversed(target.parents):
-                if not folder.exists():
-                    folder.mkdir()
-                    undo.callback(ignore_os_error, os.rmdir, folder)
-            new, old = beside(target, "new"), None
-            with open(os.open(new, os.O_WRONLY | os.O_CREAT | BINARY, mode), "wb") as file:
-                file.write(content)
-            if target.exists():
-                # A copy, not a rename: the file must never be missing for someone who reads it.
-                old = shutil.copy2(target, beside(target, "old"))
-                shutil.copymode(target, new)
-            staged.append((new, target, old))
-        for new, target, old in staged:
-            os.replace(new, target)
-            undo.callback(
-                ignore_os_error, *((os.replace, old, target) if old else (os.unlink, target))
-            )
-        for target in removals:
-            aside = beside(target, "old")
-            os.replace(target, aside)
-            undo.callback(ignore_os_error, os.replace, aside, target)
-        raise_pending()
-        undo.pop_all()
-        for scrap in scraps:
-            tidy.callback(ignore_os_error, os.unlink, scrap)
-
-
-BINARY = getattr(os, "O_BINARY", 0)
 
 
 @contextmanager

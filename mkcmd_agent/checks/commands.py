@@ -10,7 +10,8 @@ from mkcmd_agent.project.survey import Survey
 from mkcmd_agent.results import Finding
 from mkcmd_agent.runtime import core
 from mkcmd_agent.runtime.core import Record
-from mkcmd_agent.runtime.surfaces.mcp.tools import READER, tool_description
+from mkcmd_agent.runtime.surfaces.mcp.spool import READER
+from mkcmd_agent.runtime.surfaces.mcp.tools import tool_description
 
 MAX_SERVER_AND_TOOL_NAME = 57  # hosts put `mcp__` and `__` around them, within 64
 MAX_TOOL_DESCRIPTION = 2048

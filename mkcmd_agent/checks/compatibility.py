@@ -1,5 +1,6 @@
 """The changes between two `describe` entries that break a caller of the older one."""
 
+import os
 from collections.abc import Iterator
 
 from mkcmd_agent.checks.findings import Code
@@ -8,8 +9,11 @@ from mkcmd_agent.runtime.core import (
     ArgvRecord,
     Record,
     argv_records,
+    as_text,
+    key_of,
     route_of,
     route_segments,
+    takes_value,
     tool_name,
 )
 
@@ -19,6 +23,8 @@ def breaks(old: Record, new: Record) -> list[Break]:
         *call_breaks(old, new),
         *flag_breaks(old, new),
         *positional_breaks(old["positionals"], new["positionals"]),
+        *variable_breaks(old, new),
+        *parameter_breaks(old, new),
     ]
     # A parameter that argv lost or now needs is reported once, by its flag.
     reported = {(each.code, each.key) for each in found if each.key}
@@ -28,11 +34,6 @@ def breaks(old: Record, new: Record) -> list[Break]:
     if old.get("outputSchema") not in (None, {"type": "null"}):
         found += output_breaks(old["outputSchema"], new.get("outputSchema", {}), "result")
     return list(dict.fromkeys(found))
-
-
-def usual_key(spelling: str) -> str:
-    """The JSON key of a flag or a positional that has not been renamed."""
-    return spelling.lstrip("-").replace("-", "_")
 
 
 def segment_places(record: Record) -> list[int]:
@@ -48,6 +49,11 @@ def call_breaks(old: Record, new: Record) -> Iterator[Break]:
         yield Break(Code.COMMAND_REMOVED, f"the MCP tool `{tool_name(old)}` is gone")
     if old.get("readOnly") and not new.get("readOnly"):
         yield Break(Code.COMMAND_REMOVED, "it no longer runs in read-only mode")
+    if old.get("confirm") == "sometimes" and new.get("confirm") == "always":
+        yield Break(Code.NEWLY_REQUIRED, "--yes is now always required")
+    for code in old["errors"]:
+        if code not in new["errors"]:
+            yield Break(Code.ERROR_CODE_REMOVED, f"the error code `{code}` is gone")
     needed = {secret["name"] for secret in old.get("secrets") or () if secret["required"]}
     for secret in new.get("secrets") or ():
         if secret["required"] and secret["name"] not in needed:
@@ -68,27 +74,80 @@ def spellings(record: Record) -> dict[str, ArgvRecord]:
     return by_spelling
 
 
-def variables(record: Record) -> set[str]:
-    names = {name for entry in argv_records(record) if (name := entry.get("env"))}
-    return names | {secret["name"] for secret in record.get("secrets") or ()}
+def successors(old: Record, new: Record) -> Iterator[tuple[ArgvRecord, ArgvRecord]]:
+    """Each old flag or positional that is still there, with what it has become."""
+    flags = spellings(new)
+    for entry in old["flags"]:
+        if entry["name"] in flags:
+            yield entry, flags[entry["name"]]
+    names = {entry["name"] for entry in old["positionals"]}
+    for entry, successor in zip(old["positionals"], new["positionals"], strict=False):
+        if successor["name"] == entry["name"] or successor["name"] not in names:
+            yield entry, successor
+
+
+def variable_breaks(old: Record, new: Record) -> Iterator[Break]:
+    readers: dict[str | None, set[str]] = {}  # the keys of the parameters that each variable fills
+    for entry in argv_records(new):
+        readers.setdefault(entry.get("env"), set()).add(key_of(entry))
+    for secret in new.get("secrets") or ():
+        readers.setdefault(secret["name"], set()).add(secret["key"])
+    renamed = {key_of(entry): key_of(successor) for entry, successor in successors(old, new)}
+    keys = set().union(*readers.values())
+    before = [(entry.get("env"), key_of(entry)) for entry in argv_records(old)]
+    before += [(secret["name"], secret.get("key", "")) for secret in old.get("secrets") or ()]
+    for variable, key in before:
+        key = renamed.get(key, key)
+        if variable and variable not in readers:
+            yield Break(Code.FLAG_REMOVED, f"the variable {variable} is no longer read")
+        elif variable and key in keys and key not in readers[variable]:
+            yield Break(Code.FLAG_REMOVED, f"the variable {variable} now sets another parameter")
+
+
+def parameter_breaks(old: Record, new: Record) -> Iterator[Break]:
+    for entry, successor in successors(old, new):
+        name, key, pattern = entry["name"], key_of(entry), successor.get("pattern")
+        if tool_name(old) and entry.get("mcp") is None and successor.get("mcp") is False:
+            yield Break(Code.FLAG_REMOVED, f"{key} is gone from the MCP tool")
+        if pattern and pattern != entry.get("pattern"):  # a schema does not hold every pattern
+            yield Break(Code.TYPE_NARROWED, f"{key} has a new pattern, {pattern}")
+        if name.startswith("-") and entry["type"] != "boolean" and not takes_value(successor):
+            yield Break(Code.TYPE_NARROWED, f"{name} no longer takes a value")
+
+
+def default_breaks(old: Record, new: Record) -> Iterator[Break]:
+    """A call that leaves a parameter out must still mean the same."""
+    hidden = set(os.environ.values())  # `describe` leaves out a default that is one of these
+    for entry, successor in successors(old, new):
+        if entry["required"] or successor["required"]:
+            continue
+        schema_before = old["inputSchema"]["properties"].get(key_of(entry), {})
+        schema_after = new["inputSchema"]["properties"].get(key_of(successor), {})
+        pairs = [(entry.get("default"), successor.get("default"))]
+        if key_of(entry) not in old["inputSchema"].get("required", ()):
+            pairs.append((schema_before.get("default"), schema_after.get("default")))
+        for before, after in pairs:
+            was_hidden = before is None and isinstance(after, str) and after in hidden
+            if before != after and as_text(before) != as_text(after) and not was_hidden:
+                yield Break(Code.DEFAULT_CHANGED, f"{entry['name']} has another default")
+                break
 
 
 def flag_breaks(old: Record, new: Record) -> Iterator[Break]:
     before, after = spellings(old), spellings(new)
     for spelling, flag in before.items():
         if spelling not in after:
-            yield Break(Code.FLAG_REMOVED, f"{spelling} is gone", usual_key(spelling))
-        elif flag["type"] == "boolean" != after[spelling]["type"]:
+            key = key_of(flag) if spelling == flag["name"] else None
+            yield Break(Code.FLAG_REMOVED, f"{spelling} is gone", key)
+        elif flag["name"] in after and after[flag["name"]] is not after[spelling]:
+            yield Break(Code.FLAG_REMOVED, f"{spelling} now stands for {after[spelling]['name']}")
+        elif spelling == flag["name"] and not takes_value(flag) and takes_value(after[spelling]):
             yield Break(Code.TYPE_NARROWED, f"{spelling} now takes a value")
-    for variable in sorted(variables(old) - variables(new)):
-        yield Break(Code.FLAG_REMOVED, f"the variable {variable} is no longer read")
     needed = [after.get(spelling) for spelling, flag in before.items() if flag["required"]]
     for flag in new["flags"]:
         confirms = flag["name"] == "--yes" and "yes" not in new["inputSchema"]["properties"]
         if (flag["required"] and flag not in needed) or (confirms and "--yes" not in before):
-            yield Break(
-                Code.NEWLY_REQUIRED, f"{flag['name']} is now required", usual_key(flag["name"])
-            )
+            yield Break(Code.NEWLY_REQUIRED, f"{flag['name']} is now required", key_of(flag))
 
 
 def positional_breaks(old: list[ArgvRecord], new: list[ArgvRecord]) -> Iterator[Break]:
@@ -98,10 +157,8 @@ def positional_breaks(old: list[ArgvRecord], new: list[ArgvRecord]) -> Iterator[
             yield Break(
                 Code.FLAG_REMOVED,
                 f"<{entry['name']}> is gone from its place",
-                usual_key(entry["name"]),
+                key_of(entry),
             )
     for index, entry in enumerate(new):
         if entry["required"] and not (index < len(old) and old[index]["required"]):
-            yield Break(
-                Code.NEWLY_REQUIRED, f"<{entry['name']}> is now required", usual_key(entry["name"])
-            )
+            yield Break(Code.NEWLY_REQUIRED, f"<{entry['name']}> is now required", key_of(entry))

@@ -1,14 +1,19 @@
 """Every fault in a project, in one run."""
 
+import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from mkcmd_agent.checks import tree
 from mkcmd_agent.checks.commands import command_findings
 from mkcmd_agent.checks.findings import Code
+from mkcmd_agent.checks.machine import machine_dependent_routes, machine_findings
 from mkcmd_agent.checks.released import Released, breaking_changes
 from mkcmd_agent.project.layout import Project
+from mkcmd_agent.project.litter import LITTER
 from mkcmd_agent.project.registry import Registry, UnrecognisedRegistry
-from mkcmd_agent.project.survey import Survey, Unloadable, survey
+from mkcmd_agent.project.survey import Survey, Unloadable, sterile_survey, survey
 from mkcmd_agent.results import Checked, Finding
 from mkcmd_agent.runtime.core import CliError, Context
 
@@ -20,17 +25,24 @@ def examine(
     *,
     registered: list[str] | None = None,
     dependencies: Path | None = None,
+    compare_machines: bool = True,
 ) -> tuple[Checked, Survey]:
     """Raises `check_failed` unless all findings are warnings."""
     findings: list[Finding] = []
     routes: list[str] = []
     loaded = None
+    dependent: list[str] = []
     try:
         routes = Registry((project.root / project.registry).read_bytes(), project.registry).routes
     except UnrecognisedRegistry as error:
         findings.append(Code.REGISTRY_UNRECOGNISED.found(project.registry, error.message))
     try:
-        loaded = survey(ctx, project, dependencies)
+        with ThreadPoolExecutor() as beside:
+            if compare_machines:
+                sterile = beside.submit(survey_elsewhere, ctx, project, dependencies)
+            loaded = survey(ctx, project, dependencies)
+        if compare_machines:
+            dependent = machine_dependent_routes(loaded, sterile.result())
         routes = routes or loaded.routes
     except Unloadable as error:
         file = project.module_file(error.route) if error.route else f"{project.source}/__main__.py"
@@ -42,7 +54,9 @@ def examine(
         findings += [orphan.finding() for orphan in tree.orphans(project, routes)]
     if loaded:
         findings += command_findings(project, loaded, sound_routes)
-        findings += breaking_changes(project, loaded, released or {})
+        findings += breaking_changes(project, loaded, released or {}, set(dependent))
+        if compare_machines:
+            findings += machine_findings(project, sound_routes, dependent)
 
     findings.sort(key=lambda each: each["severity"])
     result: Checked = {"commands": len(routes), "findings": findings}
@@ -54,3 +68,15 @@ def examine(
         hint = "Each finding has its fix."
         raise CliError(message, code="check_failed", hint=hint, details=result)
     return result, loaded
+
+
+def survey_elsewhere(ctx: Context, project: Project, dependencies: Path | None) -> Survey:
+    top = project.package.partition(".")[0]
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.copytree(
+            project.root / project.import_root / top,
+            Path(scratch, top),
+            ignore=shutil.ignore_patterns(*LITTER),
+            ignore_dangling_symlinks=True,
+        )
+        return sterile_survey(ctx, project, Path(scratch), dependencies)

@@ -37,6 +37,9 @@ class Code(Enum):
     MISSING_HELP = "warning", "Write it in the docstring; a parameter's help goes under `Args:`."
     NOT_IMPLEMENTED = "warning", "Write `run`."
     LONG_DESCRIPTION = "warning", "Shorten the docstring; MCP hosts cut it near 2 KB."
+    MACHINE_DEPENDENT = "warning", "Use Param(env=...), or work the value out inside `run`."
+    DEFAULT_CHANGED = "error", UNDO
+    ERROR_CODE_REMOVED = "error", UNDO
     COMMAND_REMOVED = "error", UNDO
     FLAG_REMOVED = "error", "Bring the old name back; a flag can keep it in Flag(aliases=...)."
     CHOICE_REMOVED = "error", UNDO

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from mkcmd_agent.checks.compatibility import breaks
+from mkcmd_agent.checks.compatibility import breaks, default_breaks
 from mkcmd_agent.checks.findings import Code
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.survey import Survey
 from mkcmd_agent.results import Finding
-from mkcmd_agent.runtime.core import Record, UsageError, route_name
+from mkcmd_agent.runtime.core import Record, UsageError, route_name, route_of
 
 MAX_SAVED_BYTES = 64 * 1024 * 1024
 Released = dict[str, Record | None]  # by name; None for a command that was broken
@@ -39,12 +39,17 @@ def read_released(file: Path, program: str) -> Released:
     raise UsageError(f"Cannot read {file} for --against: {reason}.", hint)
 
 
-def breaking_changes(project: Project, survey: Survey, released: Released) -> Iterator[Finding]:
+def breaking_changes(
+    project: Project, survey: Survey, released: Released, machine_dependent: set[str]
+) -> Iterator[Finding]:
     current = {each["name"]: each for each in survey.records.values() if each.get("cli", True)}
     broken = set(map(route_name, survey.faults))  # each has its own finding
     for name, old in released.items():
         if name not in current and name not in broken:
             yield Code.COMMAND_REMOVED.found(project.registry, f"`{name}` is gone.")
         elif old and name in current:
-            for each in breaks(old, current[name]):
+            found = breaks(old, current[name])
+            if route_of(current[name]) not in machine_dependent:  # else defaults differ anyway
+                found += default_breaks(old, current[name])
+            for each in found:
                 yield each.code.found(project.module_file(name), f"`{name}`: {each.change}.")

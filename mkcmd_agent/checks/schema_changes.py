@@ -10,6 +10,10 @@ from mkcmd_agent.runtime.core import as_text
 Schema = dict[str, Any]
 LOWER_LIMITS = ("minimum", "minLength", "minItems", "formatMinimum")
 UPPER_LIMITS = ("maximum", "maxLength", "maxItems", "formatMaximum")
+WIDENINGS = [  # a text, or a Decimal, takes a JSON number too
+    ("integer", "number"),
+    *((number, text) for number in ("integer", "number") for text in ("decimal", "string")),
+]
 
 
 class Break(NamedTuple):
@@ -18,15 +22,18 @@ class Break(NamedTuple):
     key: str | None = None  # the parameter that is gone or newly required, as JSON spells it
 
 
-def input_breaks(old: Any, new: Any, where: str) -> Iterator[Break]:
-    """`new` must take every value that `old` took."""
+def input_breaks(old: Any, new: Any, where: str, *, is_optional: bool = False) -> Iterator[Break]:
+    """`new` must take every value that `old` took. Null for an optional key is "not given"."""
     old, new = as_schema(old), as_schema(new)
     before, after = type_of(old), type_of(new)
-    # A string takes the text of any date or path, but not a JSON number.
-    wider = after in ("any", old.get("type")) or (before, after) == ("integer", "number")
+    wider = after in ("any", old.get("type")) or (before, after) in WIDENINGS
     if before != after and not wider:
         yield Break(Code.TYPE_NARROWED, f"{where} was {before} and is now {after}")
         return
+    if old.get("nullable") and new and not new.get("nullable") and not is_optional:
+        yield Break(Code.TYPE_NARROWED, f"{where} no longer takes null")
+    if after == "decimal":  # its limits have other keywords than a number's
+        old = old | {f"format{k.title()}": str(old[k]) for k in ("minimum", "maximum") if k in old}
     if "enum" in new and "enum" not in old:
         yield Break(Code.TYPE_NARROWED, f"{where} now takes only listed choices")
     for choice in old.get("enum", ()):
@@ -49,7 +56,8 @@ def input_breaks(old: Any, new: Any, where: str) -> Iterator[Break]:
                 Code.FLAG_REMOVED, f"{inside}{key} is gone from the JSON arguments", inside + key
             )
         else:
-            yield from input_breaks(schema, successor, inside + key)
+            optional = key not in new.get("required", ())
+            yield from input_breaks(schema, successor, inside + key, is_optional=optional)
     if old.get("additionalProperties") and new.get("additionalProperties") is False:
         yield Break(Code.TYPE_NARROWED, f"{where} now takes only listed keys")
     for key in ("items", "additionalProperties"):
@@ -63,7 +71,7 @@ def is_looser(key: str, old: Schema, new: Schema) -> bool:
     before, after = old[key], new[key]
     if new.get("format") == "decimal":
         before, after = Decimal(before), Decimal(after)
-    return bool(after < before if key in LOWER_LIMITS else after > before)
+    return bool(after <= before if key in LOWER_LIMITS else after >= before)
 
 
 def output_breaks(old: Any, new: Any, where: str) -> Iterator[Break]:

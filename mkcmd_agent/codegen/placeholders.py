@@ -3,9 +3,9 @@
 import itertools
 import re
 import shlex
-from pathlib import PurePath
 from typing import NamedTuple
 
+from mkcmd_agent.codegen.interpreters import HOLE, runner_of
 from mkcmd_agent.codegen.stubs import flag_word, parameter_fault
 from mkcmd_agent.runtime.core import Scalar, UsageError
 
@@ -17,7 +17,6 @@ PLACEHOLDER = re.compile(
     re.DOTALL,
 )
 QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
-INTERPRETERS = re.compile(r"(ba|da|z|k)?sh|fish|python[\d.]*|node|perl|ruby")
 SYNTAX = (
     "Write {name}, {name:int=10}, {name:path?} (optional), {names...} (list), {--all name:bool} or"
     " {-e name?}; the types are str, int, float, bool and path. {{ and }} are literal braces."
@@ -69,7 +68,8 @@ def parse_template(template: str) -> list[Word]:
     if not words or not words[0] or placeholders(words[0]) or re.match(r"\w+=", texts[0]):
         raise invalid("it must start with the program's name")
     for before, word in itertools.pairwise(words):
-        check_word(word, before, PurePath(texts[0]).name)
+        check_word(word, before)
+    refuse_values_as_code(words)
     return words
 
 
@@ -97,8 +97,23 @@ def placeholders(word: Word) -> list[Placeholder]:
     return [part for part in word if isinstance(part, Placeholder)]
 
 
-def check_word(word: Word, before: Word, program: str) -> None:
-    """Refuse a template in which a value could end up as an option, or as code."""
+def refuse_values_as_code(words: list[Word]) -> None:
+    before: list[str] = []
+    for word in words:
+        holes = placeholders(word)
+        before += [hole.option for hole in holes if hole.option]
+        if any(hole.kind == "bool" for hole in holes):
+            continue
+        text = "".join(part if isinstance(part, str) else HOLE for part in word)
+        free_text = [hole for hole in holes if hole.kind in ("str", "path")]  # a number is no code
+        if free_text and (program := runner_of(text, before)):
+            hint = "Pass it after a script, as in sh -c 'echo \"$1\"' sh {name}."
+            raise invalid(f"{{{free_text[0].name}}} would be run as code by {program}", hint)
+        before.append(text)
+
+
+def check_word(word: Word, before: Word) -> None:
+    """Refuse a template in which a value could end up as an option."""
     holes = placeholders(word)
     if not holes:
         return
@@ -112,11 +127,6 @@ def check_word(word: Word, before: Word, program: str) -> None:
     start = word[0]
     if isinstance(start, str) and start[0] == "-" and not re.match(r"-[^=]+=|-\w", start):
         raise invalid(f"{{{name}}} would be part of an option's name", "Put it after an `=`.")
-    if INTERPRETERS.fullmatch(program) and re.fullmatch(
-        r"-\w*[ce]|--eval", holes[0].option or previous
-    ):
-        hint = "Pass it after the script, as in sh -c 'echo \"$1\"' sh {name}."
-        raise invalid(f"{{{name}}} would be run as code by {program}", hint)
     if holes[0].varies and not holes[0].option and previous in (f"--{flag}", f"-{flag}"):
         hint = f"Move the option inside the braces, as in {{{previous} {name}?}}."
         raise invalid(f"{previous} would not come and go with {{{name}}}", hint)

@@ -16,7 +16,7 @@ from mkcmd_agent.project.registry import Registry
 from mkcmd_agent.results import Added
 from mkcmd_agent.runtime import core
 from mkcmd_agent.runtime.core import CliError, Context, UsageError
-from mkcmd_agent.runtime.surfaces.mcp.tools import READER
+from mkcmd_agent.runtime.surfaces.mcp.spool import READER
 
 
 def add_command(

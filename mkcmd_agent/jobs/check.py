@@ -1,5 +1,6 @@
 """`check`: examine a project, after registering its new modules if asked to."""
 
+import tempfile
 from pathlib import Path
 
 from mkcmd_agent.changes.lock import locked
@@ -7,6 +8,7 @@ from mkcmd_agent.changes.plan import Plan
 from mkcmd_agent.checks.examination import examine
 from mkcmd_agent.checks.released import read_released
 from mkcmd_agent.checks.tree import orphans
+from mkcmd_agent.project.dependencies import install_dependencies
 from mkcmd_agent.project.layout import Project, find_project
 from mkcmd_agent.project.registry import Registry, UnrecognisedRegistry
 from mkcmd_agent.project.runtime_files import require_current
@@ -19,7 +21,11 @@ def check_project(ctx: Context, folder: Path, against: Path | None, *, fix: bool
     require_current(project.core_file)
     released = read_released(against, project.bin) if against else None
     registered = register_orphans(project) if fix else None
-    return examine(ctx, project, released, registered=registered)[0]
+    if project.has_environment():
+        return examine(ctx, project, released, registered=registered)[0]
+    with tempfile.TemporaryDirectory() as scratch:
+        install_dependencies(ctx, project, Path(scratch), code="install_failed")
+        return examine(ctx, project, released, registered=registered, dependencies=Path(scratch))[0]
 
 
 def register_orphans(project: Project) -> list[str]:

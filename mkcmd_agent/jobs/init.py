@@ -2,14 +2,17 @@
 
 import os
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
+from mkcmd_agent.changes.lock import locked
 from mkcmd_agent.changes.plan import Plan, write_failed
 from mkcmd_agent.codegen import quoting
 from mkcmd_agent.codegen.formatting import format_folder
 from mkcmd_agent.project import runtime_files
 from mkcmd_agent.project.environment import run_tool, setup_steps
 from mkcmd_agent.project.layout import shell_line, venv_program
+from mkcmd_agent.project.litter import LITTER
 from mkcmd_agent.project.names import SHELL_WORDS, Names, project_names
 from mkcmd_agent.results import Initialised
 from mkcmd_agent.runtime.core import CliError, Context, env_prefix
@@ -33,18 +36,19 @@ def init_project(
     quoting.require_text(description, "--description")
     root = ctx.path(folder or names.bin)
     plan = Plan(root)
-    try:
-        if not force and root.is_dir() and set(os.listdir(root)) - {".git"}:
-            hint = "Choose another --dir, or add --force to overwrite the template's files."
-            raise CliError(f"{root} is not empty.", code="target_not_empty", hint=hint)
-        files = render(names, description)
-    except OSError as error:
-        raise write_failed(error) from None
-    for path, content in files.items():
-        plan.write(path, content, backup=True)
-    if install:
-        plan.target(".venv")
-    plan.apply(dry_run=dry_run)
+    with locked(root) if root.is_dir() else nullcontext():
+        try:
+            if not force and root.is_dir() and set(os.listdir(root)) - {".git"}:
+                hint = "Choose another --dir, or add --force to overwrite the template's files."
+                raise CliError(f"{root} is not empty.", code="target_not_empty", hint=hint)
+            files = beside_existing(plan, render(names, description))
+        except OSError as error:
+            raise write_failed(error) from None
+        for path, content in files.items():
+            plan.write(path, content, backup=True)
+        if install:
+            plan.target(".venv")
+        plan.apply(dry_run=dry_run)
     if names.bin in SHELL_WORDS:
         ctx.log(f"warning: shells have their own `{names.bin}`, so yours will need its full path.")
 
@@ -72,6 +76,20 @@ def init_project(
     return result
 
 
+def beside_existing(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
+    """The files to write, where the folder's own would otherwise lose something."""
+    files = dict(files)
+    if plan.target("CLAUDE.md") == plan.target("AGENTS.md"):  # one is a link to the other
+        del files["CLAUDE.md"]
+    if own := plan.read(".gitignore"):
+        present = {line.strip() for line in own.splitlines()}
+        added = [line for line in files[".gitignore"].splitlines() if line not in present]
+        newline = b"\r\n" if b"\r\n" in own else b"\n"
+        opening = own if own.endswith(b"\n") or not added else own + newline
+        files[".gitignore"] = opening + b"".join(line + newline for line in added)
+    return files
+
+
 def render(names: Names, description: str) -> dict[str, bytes]:
     """The project's files."""
     with runtime_files.shipped_meanwhile() as runtime:
@@ -87,6 +105,7 @@ def render_template(names: Names, description: str) -> dict[str, bytes]:
     data = {
         **names._asdict(),
         "env_prefix": env_prefix(names.bin),
+        "litter": LITTER,
         "about_python": quoting.python_string(description),
         "about_toml": quoting.toml_string(description),
         "about_markdown": quoting.markdown_text(description),

@@ -10,6 +10,7 @@ from mkcmd_agent.project.layout import Project, find_project
 from mkcmd_agent.project.runtime_files import (
     body_digest,
     decoded,
+    owners_preamble,
     read_header,
     refuse_newer,
     shipped,
@@ -38,7 +39,8 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
             if new is None:
                 plan.remove(path, backup=force)
             else:
-                plan.write(path, new, backup=force)
+                preamble = owners_preamble(old or b"").replace(b"\r\n", b"\n")
+                plan.write(path, preamble + new, backup=force)
         if diffs and not force:
             raise CliError(
                 f"Edited runtime files would be replaced: {', '.join(diffs)}.",

@@ -5,10 +5,10 @@ from pathlib import Path
 
 # Each imports only those before it.
 LAYERS = """
-    base text redaction json_data routes stdio errors programs declarations context
-    problems shapes scalars containers limits hints docstrings parameters signature records
-    arguments inputs fields argv_arguments argv_parser loading router catalog app execute
-    render help built_in command_line signals call main
+    base text redaction json_data routes stdio errors paths programs declarations context
+    event_loop problems shapes times scalars containers patterns limits hints docstrings flags
+    parameters signature commands records arguments inputs fields argv_arguments argv_parser
+    loading router catalog version app execute render help built_in command_line signals call main
 """.split()
 LINE_LENGTH = 100
 
@@ -31,8 +31,11 @@ class Imports:
         """In the order that ruff wants."""
         lines = [f"import {module}" for module in sorted(self.modules)]
         for module, names in sorted(self.names.items()):
-            if module != "__future__":
-                lines.append(f"from {module} import {', '.join(sorted(names))}")
+            line = f"from {module} import {', '.join(sorted(names))}"
+            if len(indent + line) > LINE_LENGTH:
+                lines += [f"from {module} import (", *(f"    {n}," for n in sorted(names)), ")"]
+            elif module != "__future__":
+                lines.append(line)
         return "\n".join(indent + line for line in lines)
 
 

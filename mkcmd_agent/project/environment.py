@@ -22,9 +22,9 @@ def setup_steps() -> list[list[str]]:
     ]
 
 
-def run_tool(ctx: Context, argv: list[str], folder: Path, *, code: str, hint: str) -> None:
+def run_tool(ctx: Context, argv: list[str], folder: Path, *, code: str, hint: str) -> str:
     """Run a build or install step. Its failure keeps the tool's own words."""
     try:
-        ctx.exec(argv, cwd=folder, env={"NO_COLOR": "1"}, timeout=TIMEOUT_SECONDS)
+        return ctx.exec(argv, cwd=folder, env={"NO_COLOR": "1"}, timeout=TIMEOUT_SECONDS).stdout
     except CliError as error:
         raise CliError(error.message, code=code, hint=hint) from None

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from mkcmd_agent.project.layout import Project, module_name
 
+PLACE_NAMES = ("__file__", "__package__", "__spec__", "__name__")
+
 
 def imports_broken_by_move(project: Project, moving: str) -> list[str]:
     """Each as `file:line: statement`."""
@@ -20,13 +22,29 @@ def imports_broken_by_move(project: Project, moving: str) -> list[str]:
             continue  # broken with or without the move
         package = file.removeprefix("src/").split("/")[:-1]
         for node in ast.walk(tree):
-            if file == moving and isinstance(node, ast.Name) and node.id == "__file__":
-                broken.append(f"{file}:{node.lineno}: __file__")
             if isinstance(node, ast.Import | ast.ImportFrom):
                 is_relative = isinstance(node, ast.ImportFrom) and node.level > 0
                 if (file == moving and is_relative) or module in imported(node, package):
                     broken.append(f"{file}:{node.lineno}: {ast.unparse(node)}")
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                if f"{node.value}.".startswith(f"{module}."):  # for `mock.patch` or `import_module`
+                    broken.append(f"{file}:{node.lineno}: {ast.unparse(node)}")
+        if file == moving:
+            broken += [f"{file}:{node.lineno}: {node.id}" for node in uses_of_its_place(tree)]
     return broken
+
+
+def uses_of_its_place(tree: ast.Module) -> list[ast.Name]:
+    harmless = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare(left=ast.Name(id="__name__") as name):
+                harmless.add(name)
+            case ast.Call(args=[ast.Name(id="__name__") as name], func=function):
+                if "logger" in ast.unparse(function).lower():
+                    harmless.add(name)
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return [node for node in names if node.id in PLACE_NAMES and node not in harmless]
 
 
 def imported(node: ast.Import | ast.ImportFrom, package: list[str]) -> Iterator[str]:

@@ -1,14 +1,16 @@
 """Finding a generated project, and the places in it."""
 
 import os
+import re
 import shlex
 import sys
 import tomllib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mkcmd_agent.runtime.core import CliError, Context, module_path
 
+OLDEST_PYTHON = (3, 11)  # that the runtime works on
 PROJECT_HINT = "Run it inside a project, point --dir at one, or make one with `mkcmd-agent init`."
 
 
@@ -19,10 +21,12 @@ class Project(NamedTuple):
     bin: str
     package: str
     has_dependencies: bool
+    oldest_python: tuple[int, int]
+    import_root: str = "src"
 
     @property
     def source(self) -> str:
-        return f"src/{self.package}"
+        return f"{self.import_root}/{self.package}"
 
     @property
     def core_file(self) -> Path:
@@ -45,10 +49,17 @@ class Project(NamedTuple):
         is_group = any((self.root / stem).glob("**/*.py"))
         return f"{stem}/index.py" if is_group else f"{stem}.py"
 
+    def has_environment(self) -> bool:
+        return (self.root / venv_program("python")).exists()
+
     def python(self) -> Path:
         """The project's own interpreter, or else ours."""
-        own = self.root / venv_program("python")
-        return own if own.exists() else Path(sys.executable)
+        return (
+            self.root / venv_program("python") if self.has_environment() else Path(sys.executable)
+        )
+
+    def uv_lock(self) -> bool:
+        return (self.root / "uv.lock").is_file()
 
 
 def module_name(file: str) -> str:
@@ -92,7 +103,16 @@ def read_project(ctx: Context, root: Path) -> Project | None:
         return None
     for name, package in scripts.items():
         if package in packages:
-            project = Project(root, name, package, bool(table.get("dependencies")))
+            project = Project(root, name, package, has_dependencies(table), oldest_python(table))
             ctx.path(root / project.registry)
             return project
     return None
+
+
+def has_dependencies(table: dict[str, Any]) -> bool:
+    return bool(table.get("dependencies")) or "dependencies" in table.get("dynamic", ())
+
+
+def oldest_python(table: dict[str, Any]) -> tuple[int, int]:
+    bound = re.search(r"[>~=]=\s*3\.(\d+)", str(table.get("requires-python")))
+    return max(OLDEST_PYTHON, (3, int(bound[1]) if bound else 0))

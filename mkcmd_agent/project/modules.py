@@ -42,3 +42,34 @@ def declared_tool(source: bytes) -> str | None:
 def is_stub(source: bytes) -> bool:
     code = "not_implemented"
     return code.encode() in source and code in keyword_texts(source, "CliError", "code")
+
+
+def defaults_from_environment(source: bytes) -> Iterator[tuple[str, str]]:
+    """Each parameter of `run` whose default reads a variable, and that variable."""
+    module = parsed(source) if b"environ" in source or b"getenv" in source else None
+    for statement in module.body if module else ():
+        if (
+            isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef)
+            and statement.name == "run"
+        ):
+            arguments = statement.args
+            by_position = reversed([*arguments.posonlyargs, *arguments.args])
+            pairs = [*zip(by_position, reversed(arguments.defaults), strict=False)][::-1]
+            for parameter, default in [
+                *pairs,
+                *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
+            ]:
+                if variable := default and variable_read_by(default):
+                    yield parameter.arg, variable
+
+
+def variable_read_by(expression: ast.expr) -> str | None:
+    for node in ast.walk(expression):
+        match node:
+            case (
+                ast.Call(func=reader, args=[ast.Constant(value=str(name)), *_])
+                | ast.Subscript(value=reader, slice=ast.Constant(value=str(name)))
+            ):
+                if ast.unparse(reader).removeprefix("os.") in ("environ", "environ.get", "getenv"):
+                    return name
+    return None

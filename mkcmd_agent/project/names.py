@@ -15,11 +15,12 @@ WORD = r"[a-z0-9](?:[a-z0-9._-]*[a-z0-9])?"
 TAKEN_DISTRIBUTIONS = re.compile(
     r"pip|uv|setuptools|hatchling|editables|trove-classifiers|tomlkit|ruff|pytest|pluggy|packaging"
     r"|iniconfig|pygments|colorama|mypy|mypy-extensions|typing-extensions|pathspec|librt"
-    r"|ast-serialize|mkcmd-agent"
+    r"|ast-serialize|coverage|pytest-cov|mkcmd-agent"
 )
 TAKEN_COMMANDS = re.compile(
     r"(python|pythonw|pypy|pip|pydoc)[\d.]*t?|(de)?activate([._].*)?|uvx?|ruff|py\.?test|d?mypyc?"
-    r"|stubgen|stubtest|pygmentize|(con|prn|aux|nul|com\d|lpt\d)(\..*)?"  # Windows' device names
+    r"|coverage[-\d.]*|stubgen|stubtest|pygmentize"
+    r"|(con|prn|aux|nul|com\d|lpt\d)(\..*)?"  # Windows' device names
 )
 # Importable names that `sys.stdlib_module_names` lacks: those of other Python versions, and ones
 # that the interpreter, pytest, mypy or the project's layout claim.

@@ -11,6 +11,7 @@ import os
 import re
 import runpy
 import shlex
+import site
 import sys
 from typing import Any
 
@@ -66,7 +67,8 @@ def example_fault(core: Any, app: Any, example: str) -> str | None:
 
 def main(package: str, source: str, *dependencies: str) -> None:
     sys.path.insert(0, source)
-    sys.path += dependencies
+    for folder in dependencies:
+        site.addsitedir(folder)
     core: Any = importlib.import_module(f"{package}.core")
     out = core.claim_stdout()
 
@@ -91,6 +93,7 @@ def main(package: str, source: str, *dependencies: str) -> None:
                 examples.append([route, example, fault])
     report(
         name=app.name,
+        version=app.version,
         routes=routes,
         records=records,
         faults=faults,

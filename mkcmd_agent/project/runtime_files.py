@@ -18,6 +18,8 @@ FOLDER = Path(runtime.__file__).parent
 HEADER = re.compile(
     r"# mkcmd-agent runtime (\d+(?:\.\d+)*)\n# body-sha256: (\w+)\n(?:# surfaces:(.*)\n)?"
 )
+# The owner cannot edit these files, so the rules that they turn on must not reach them.
+VENDORED = b"# ruff: noqa: PGH004\n# ruff: noqa\n"
 
 
 class Header(NamedTuple):
@@ -34,7 +36,7 @@ def shipped() -> dict[str, bytes]:
     """Each file, with its header, by its path inside a project's package."""
     sources = {"core.py": assembled_core(FOLDER / "core").encode()}
     sources |= {name: (FOLDER / name).read_bytes() for name in surface_files()}
-    return {name: stamped(name, source) for name, source in sources.items()}
+    return {name: stamped(name, VENDORED + source) for name, source in sources.items()}
 
 
 @contextmanager
@@ -64,7 +66,14 @@ def read_header(source: bytes) -> Header | None:
 
 
 def without_header(source: bytes) -> str:
-    return HEADER.sub("", decoded(source), count=1)
+    return HEADER.sub("", decoded(source.removeprefix(owners_preamble(source))), count=1)
+
+
+def owners_preamble(source: bytes) -> bytes:
+    """Comments that the owner has put above the header, such as a licence."""
+    above, found, _ = source.partition(b"# mkcmd-agent runtime ")
+    lines = decoded(above).splitlines()
+    return above if found and all(line.lstrip()[:1] in ("", "#") for line in lines) else b""
 
 
 def body_digest(source: bytes) -> str | None:

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,15 +16,16 @@ KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 EMPTY_ENVIRONMENT = f"""
 import os, subprocess, sys
 env = {{name: os.environ[name] for name in {KEPT_VARIABLES} if name in os.environ}}
-env.update(dict.fromkeys(["HOME", "USERPROFILE"], os.getcwd()))
-sys.exit(subprocess.call(sys.argv[1:], env=env))
+env.update(HOME=os.getcwd(), USERPROFILE=os.getcwd(), USER="nobody", TZ=sys.argv[1])
+sys.exit(subprocess.call(sys.argv[2:], env=env))
 """
 
 
 class Survey(NamedTuple):
     name: str
+    version: str
     routes: list[str]
-    records: dict[str, Record]  # by route
+    records: dict[str, Record]  # by route, with even the defaults that a listing would hide
     faults: dict[str, str]  # by route, for those that have no record
     groups: dict[str, str]
     examples: list[tuple[str, str, str]]  # those that do not parse: route, example, why
@@ -34,22 +36,34 @@ class Unloadable(Exception):
         self.reason, self.route = reason, route
 
 
-def survey(
-    ctx: Context, project: Project, stage: Path | None = None, *, sterile: bool = False
+def survey(ctx: Context, project: Project, dependencies: Path | None) -> Survey:
+    source = project.root / project.import_root
+    return run_probe(ctx, probe_argv(project, source, dependencies), project.root)
+
+
+def sterile_survey(
+    ctx: Context, project: Project, source: Path, dependencies: Path | None
 ) -> Survey:
-    """`stage` holds the dependencies. `sterile` takes the project from there too, and so hides the
-    checkout from the commands, as well as this machine's variables, home and working folder.
-    """
-    python = project.python()
-    argv: list[str | Path] = [python, "-B", "-P", PROBE, project.package]
-    argv += [] if sterile else [project.root / "src"]
-    argv += [stage] if stage else []
-    if sterile:
-        argv[:0] = [python, "-c", EMPTY_ENVIRONMENT]
+    """From a copy of the source, with this machine's variables, home, folder and date hidden."""
+    a_day_away = "XXX+24" if time.localtime().tm_gmtoff >= 0 else "XXX-24"
+    argv: list[str | Path] = [project.python(), "-S", "-c", EMPTY_ENVIRONMENT, a_day_away]
     try:
         with tempfile.TemporaryDirectory() as empty:
-            folder = empty if sterile else project.root
-            done = ctx.exec(argv, cwd=folder, timeout=TIMEOUT_SECONDS, check=False)
+            return run_probe(ctx, [*argv, *probe_argv(project, source, dependencies)], Path(empty))
+    except Unloadable:
+        return Survey("", "", [], {}, {}, {}, [])
+
+
+def probe_argv(project: Project, source: Path, dependencies: Path | None) -> list[str | Path]:
+    # Our own Python stands in for one that is not there, but our own libraries must not.
+    isolation = [] if project.has_environment() else ["-S"]
+    folders = filter(None, [source, dependencies])
+    return [project.python(), *isolation, "-B", "-P", PROBE, project.package, *folders]
+
+
+def run_probe(ctx: Context, argv: list[str | Path], folder: Path) -> Survey:
+    try:
+        done = ctx.exec(argv, cwd=folder, timeout=TIMEOUT_SECONDS, check=False)
     except CliError as error:
         raise Unloadable(error.message, None) from None
     lines = [line for line in done.stdout.split("\n") if line.startswith('{"')]

@@ -13,6 +13,7 @@ from .app import App as App
 from .app import CallContext as CallContext
 from .app import env_prefix as env_prefix
 from .arguments import Arguments as Arguments
+from .base import signal as signal
 from .built_in import CONTRACT as CONTRACT
 from .built_in import built_in_commands as built_in_commands
 from .call import Call as Call
@@ -21,6 +22,7 @@ from .catalog import MANIFEST_VERSION as MANIFEST_VERSION
 from .catalog import Manifest as Manifest
 from .catalog import refuse_tool_collisions as refuse_tool_collisions
 from .catalog import tool_collisions as tool_collisions
+from .commands import Command as Command
 from .containers import object_schema as object_schema
 from .context import Context
 from .declarations import Flag, Param, command
@@ -28,25 +30,30 @@ from .errors import CliError, UsageError
 from .errors import ErrorJson as ErrorJson
 from .errors import after_run as after_run
 from .errors import error_json as error_json
+from .event_loop import EventLoop as EventLoop
 from .execute import as_cli_error as as_cli_error
 from .execute import execute as execute
 from .execute import read_only_error as read_only_error
+from .flags import GLOBAL_FLAGS as GLOBAL_FLAGS
 from .help import help_row as help_row
 from .hints import Hint as Hint
 from .json_data import MAX_INPUT_BYTES as MAX_INPUT_BYTES
 from .json_data import dump_json as dump_json
+from .json_data import is_finite as is_finite
 from .json_data import load_json as load_json
 from .json_data import without_none as without_none
 from .loading import Commands as Commands
 from .main import inspect_next_app as inspect_next_app
 from .main import run_app as run_app
 from .main import run_cli
-from .parameters import GLOBAL_FLAGS as GLOBAL_FLAGS
+from .paths import expand_home as expand_home
+from .programs import end_session as end_session
 from .records import ArgvRecord as ArgvRecord
 from .records import Broken as Broken
 from .records import Record as Record
 from .records import argv_records as argv_records
 from .records import deprecation as deprecation
+from .records import key_of as key_of
 from .records import record_of as record_of
 from .records import route_of as route_of
 from .records import takes_value as takes_value
@@ -66,9 +73,9 @@ from .routes import route_segments as route_segments
 from .routes import routes_by_module as routes_by_module
 from .routes import start_of as start_of
 from .scalars import Scalar as Scalar
-from .signature import Command as Command
 from .signature import Signature as Signature
 from .stdio import claim_stdout as claim_stdout
+from .stdio import flush_standard_streams as flush_standard_streams
 from .stdio import ignore_os_error as ignore_os_error
 from .stdio import reopen_closed_streams as reopen_closed_streams
 from .stdio import write_stderr as write_stderr

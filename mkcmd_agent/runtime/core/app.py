@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 
 from .catalog import Catalog, Listing
+from .commands import Command
 from .context import Context
 from .errors import UsageError
+from .event_loop import EventLoop
 from .loading import BuiltInCommands, Commands
 from .router import Router
-from .signature import Command
 from .text import FALSE_WORDS
 
 TYPE_CHECKING = False
@@ -32,17 +33,23 @@ class App:
         self,
         name: str,
         about: str,
-        version: str,
+        find_version: Callable[[], str],
         commands: Commands,
         built_in: BuiltInCommands,
         read_manifest: Callable[[], bytes | None] = no_manifest,
     ) -> None:
-        self.name, self.about, self.version = name, about, version
+        self.name, self.about, self.find_version = name, about, find_version
         self.env_prefix = env_prefix(name)
         self.commands, self.built_in = commands, built_in
         self.router = Router(name, commands, built_in)
-        self.catalog = Catalog(name, commands, read_manifest)
+        self.catalog = Catalog(
+            name, commands, no_manifest if self.setting("LIVE") else read_manifest
+        )
         self.built_in_catalog = Catalog(name, built_in, no_manifest)
+
+    @property
+    def version(self) -> str:
+        return self.find_version()
 
     def setting(self, name: str) -> bool:
         """Whether MY_CLI_<name> is on. An unclear value counts as on, the safe side."""
@@ -72,6 +79,7 @@ class CallContext(Context):
         self.app, self.read_only = app, read_only
         self.answer = answer  # the real stdout
         self.command_name: str | None = None  # for the envelope
+        self.event_loop = EventLoop()
 
     def needs_ascii(self) -> bool:
         """JSON is UTF-8, so a stream in another encoding gets escapes, which read alike in all."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from .base import ABSENT
+from .commands import Command
 from .context import Context
 from .json_data import as_json_types
 from .parameters import Parameter
@@ -12,7 +13,6 @@ from .problems import Problems
 from .redaction import keep_secret
 from .scalars import Choice
 from .shapes import Reading
-from .signature import Command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,15 +26,6 @@ class Origin:
 
     def __init__(self, source: Literal["argv", "json", "env"], label: str) -> None:
         self.source, self.label = source, label
-
-
-def copy_of_default(default: object) -> object:
-    """One that the command may change without the next call seeing it."""
-    if isinstance(default, (list, dict)) or hasattr(default, "__dataclass_fields__"):
-        from copy import deepcopy
-
-        return deepcopy(default)
-    return default
 
 
 class Arguments:
@@ -56,9 +47,12 @@ class Arguments:
             self.problems.add(f"{origin.label} was given more than once{also}.", "Give it once.")
         self.values[name], self.origins[name] = value, origin
 
+    def settable(self) -> dict[str, Parameter]:
+        return {key: each for key, each in self.command.by_key.items() if each.on_mcp}
+
     def take_json(self, arguments: JsonObject) -> None:
         """Fill what is absent from an object that is keyed as the MCP tool is."""
-        by_key = self.command.by_key
+        by_key = self.settable()
         for key, value in arguments.items():
             parameter = by_key.get(key)
             if parameter is None:
@@ -72,17 +66,17 @@ class Arguments:
         """Add what the caller left to other sources."""
         for name, parameter in self.command.parameters.items():
             variable = parameter.param.env
-            # Empty is unset: MCP hosts pass a variable that has no value that way.
             if variable and name not in self.values and (value := self.read_variable(variable)):
                 self.give(parameter, value, Origin("env", variable))
-                if parameter.param.secret:
-                    keep_secret(value)
 
     def read_variable(self, variable: str) -> str | None:
-        return os.environ.get(variable)
+        value = os.environ.get(variable)
+        # For a variable that has no value, an MCP host passes "", or its own reference to it.
+        return None if value in ("", f"${{{variable}}}", f"${{env:{variable}}}") else value
 
     def bind(self, ctx: Context) -> Values:
         """The arguments of `run`, converted and with its defaults; or one UsageError."""
+        self.command.keep_secrets()
         self.fill()
         bound = {}
         for name, parameter in self.command.parameters.items():
@@ -91,7 +85,7 @@ class Arguments:
             if value is not None or (name in self.values and parameter.shape.nullable):
                 bound[name] = self.convert(parameter, value, ctx)
             elif not self.is_required(parameter):
-                bound[name] = copy_of_default(parameter.default)
+                bound[name] = parameter.copy_of(parameter.default)
             elif not was_tried:
                 self.report_missing(parameter)
         self.raise_problems()
@@ -116,9 +110,14 @@ class Arguments:
 
     def report_missing(self, parameter: Parameter) -> None:
         variable = parameter.param.env
-        if parameter.param.secret:
+        if parameter.key not in self.settable():
+            why = (
+                "a secret is never an argument"
+                if parameter.param.secret
+                else "it is no argument of the tool"
+            )
             message = f"Missing required environment variable: {variable}."
-            self.problems.add(message, f"Set {variable}; a secret is never an argument.")
+            self.problems.add(message, f"Set {variable}; {why}.")
         else:
             self.report_missing_argument(parameter, "argument", parameter.key)
 

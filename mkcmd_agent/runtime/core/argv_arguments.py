@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from .arguments import Arguments, copy_of_default
+from .arguments import Arguments
+from .commands import Command
 from .context import Context
 from .errors import CliError, InvalidCommand, UsageError
 from .fields import Fields
 from .inputs import parse_json_input, read_bytes, read_text
 from .parameters import Parameter
-from .signature import Command
 from .text import exception_text
 
 TYPE_CHECKING = False
@@ -26,6 +26,9 @@ class ArgvArguments(Arguments):
         self.unexpected: list[str] = []  # positionals that no parameter takes
         self.fields: Fields | None = None
         self.is_rehearsal = False  # of an example, which its reader runs with other variables
+
+    def settable(self) -> dict[str, Parameter]:
+        return self.command.by_key
 
     def input_files(self) -> dict[str, str]:
         """The paths that must be read, by the flag that named each."""
@@ -57,7 +60,7 @@ class ArgvArguments(Arguments):
         super().fill()
         for name, parameter in command.parameters.items():
             if parameter.flag.default is not None:
-                self.values.setdefault(name, copy_of_default(parameter.flag.default))
+                self.values.setdefault(name, parameter.copy_of(parameter.flag.default))
         if map_input:
             self.values = self.mapped_by(map_input)
 

@@ -1,17 +1,25 @@
-"""Sorting tokens into parameters. This knows which flags take a value, and nothing of types."""
+"""Sorting tokens into parameters. This knows which flags take a value, and little of types."""
 
 from __future__ import annotations
 
 from .arguments import Origin
 from .argv_arguments import ArgvArguments
-from .parameters import GLOBAL_FLAGS, Parameter, is_flag
+from .flags import DASHES, GLOBAL_FLAGS, is_long_flag, looks_like_flag
+from .parameters import Parameter
 from .redaction import quote
+from .scalars import Choice
+from .text import FALSE_WORDS, TRUE_WORDS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 
 class ArgvParser:
-    def __init__(self, given: ArgvArguments, tokens: list[str]) -> None:
+    def __init__(self, given: ArgvArguments, tokens: Sequence[str | None]) -> None:
+        """None stands where one of the command's own words was."""
         self.given, self.command, self.problems = given, given.command, given.problems
-        self.tokens = tokens[::-1]  # a stack, with the next one on top
+        self.tokens = list(reversed(tokens))  # a stack, with the next one on top
 
     def parse(self) -> None:
         tokens = self.tokens
@@ -19,11 +27,11 @@ class ArgvParser:
         while tokens:
             token = tokens.pop()
             if token == "--":
-                words += reversed(tokens)
+                words += [word for word in reversed(tokens) if word is not None]
                 break
-            if token[:1] == "-" and is_flag(token):
-                self.read_flag(token)
-            else:
+            if token and token[0] in DASHES and looks_like_flag(token):
+                self.read_flags(token)
+            elif token is not None:
                 words.append(token)
         self.place_positionals(words)
 
@@ -36,26 +44,61 @@ class ArgvParser:
             self.problems.add(f"Unexpected argument: {quote(word)}.")
         self.given.unexpected = words
 
-    def next_token(self) -> str:
-        return self.tokens[-1] if self.tokens else ""
+    def next_token(self) -> str | None:
+        return self.tokens[-1] if self.tokens else None
 
     def take_value(self) -> str | None:
-        """The next token, unless it is a flag, `--` or not there."""
-        if self.tokens and self.next_token() != "--" and not is_flag(self.next_token()):
-            return self.tokens.pop()
-        return None
+        """The next token, unless it is `--` or may be meant as a flag."""
+        token = self.next_token()
+        if token is None or token == "--" or is_long_flag(token):
+            return None
+        if looks_like_flag(token):
+            with_one_dash = "-" + token.lstrip(DASHES)
+            if self.long_flag_meant_by(token) or self.split_bundle(with_one_dash):
+                return None
+        return self.tokens.pop()
 
-    def read_flag(self, token: str) -> None:
-        flag, equals, after_equals = token.partition("=")
-        attached = after_equals if equals else None
+    def is_declared(self, flag: str) -> bool:
+        return flag in self.command.flags or self.command.is_built_in_flag(flag)
+
+    def long_flag_meant_by(self, token: str) -> str | None:
+        """`-dry-run`, or the `--dry-run` that an editor has given one long dash."""
+        word = token.lstrip(DASHES).partition("=")[0].strip()
+        return f"--{word}" if len(word) > 1 and self.is_declared(f"--{word}") else None
+
+    def split_bundle(self, token: str) -> list[tuple[str, str | None]]:
+        """`-rd2` as `-r` and `-d` with 2; nothing, unless it is all declared flags."""
+        flags: list[tuple[str, str | None]] = []
+        for index, letter in enumerate(token[1:], 2):
+            flag, rest = f"-{letter}", token[index:]
+            if not self.is_declared(flag):
+                return []
+            takes_value = flag != "-h" and self.command.flags[flag].stands_for is None
+            if rest and (takes_value or rest[0] == "="):
+                return [*flags, (flag, rest.removeprefix("="))]
+            flags.append((flag, None))
+        return flags
+
+    def read_flags(self, token: str) -> None:
+        flag, equals, attached = token.partition("=")
+        if self.is_declared(flag):
+            return self.read_flag(flag, attached if equals else None)
+        meant = self.long_flag_meant_by(token)
+        if token[0] == "-" and not meant and (bundle := self.split_bundle(token)):
+            self.tokens.append(None)  # only the last of them stands before the next token
+            for letter, value in bundle[:-1]:
+                self.read_flag(letter, value)
+            self.tokens.pop()
+            return self.read_flag(*bundle[-1])
+        self.report_unknown(flag)
+        if not equals:
+            self.take_value()  # most likely its value, which is no further problem
+
+    def read_flag(self, flag: str, attached: str | None) -> None:
         if spelling := self.command.flags.get(flag):
             self.read_own_flag(flag, attached, spelling.parameter, spelling.stands_for)
-        elif self.command.is_built_in_flag(flag):
-            self.read_built_in_flag(flag, attached)
         else:
-            self.report_unknown(flag)
-            if attached is None:
-                self.take_value()  # most likely its value, which is no further problem
+            self.read_built_in_flag("--help" if flag == "-h" else flag, attached)
 
     def read_own_flag(
         self, flag: str, attached: str | None, parameter: Parameter, stands_for: bool | None
@@ -85,12 +128,28 @@ class ArgvParser:
 
     def stands_alone(self, flag: str, attached: str | None, other_way: str = "") -> bool:
         """Whether a switch has no value, as it must not."""
-        if attached is None and self.next_token().lower() not in ("true", "false"):
+        following = self.next_token() or ""
+        if attached is None and not self.may_answer(flag, following):
             return True
+        self.problems.add(f"{flag} takes no value.", f"Write {flag} alone{other_way}.")
         if attached is None:
             self.tokens.pop()
-        self.problems.add(f"{flag} takes no value.", f"Write {flag} alone{other_way}.")
+            self.hint_at_double_dash(following)
         return False
+
+    def may_answer(self, switch: str, word: str) -> bool:
+        """Whether the word after a switch reads as its value: `--force no`."""
+        if word.lower() in ("true", "false"):
+            return True
+        if switch in GLOBAL_FLAGS or word.lower() not in TRUE_WORDS + FALSE_WORDS:
+            return False
+        positionals = self.command.positionals
+        if any(isinstance(p.item, Choice) and word in p.item.spellings for p in positionals):
+            return False
+        if word.isdigit() and positionals:  # an id, unless it could slip in beside the others
+            open_ended = [p for p in positionals if p.repeats or not self.given.is_required(p)]
+            return any(p.item.label not in ("integer", "number", "decimal") for p in open_ended)
+        return True
 
     def value_of(self, flag: str, attached: str | None, long_form: str) -> str | None:
         value = self.take_value() if attached is None else attached
@@ -104,6 +163,11 @@ class ArgvParser:
         own = self.command.flags
         known = [text for text, spelling in own.items() if spelling.stands_for is not False]
         known += filter(self.command.is_built_in_flag, ["--yes", *GLOBAL_FLAGS])
-        meant = self.problems.add_unknown("flag", flag, known)
+        meant = self.problems.add_unknown("flag", flag, known, self.long_flag_meant_by(flag))
         if meant in own:
             self.given.origins.setdefault(own[meant].parameter.name, Origin("argv", meant))
+        self.hint_at_double_dash(flag)
+
+    def hint_at_double_dash(self, word: str) -> None:
+        if self.command.positionals and not self.problems.is_full():
+            self.problems.add_hint(f"If {quote(word)} is an argument, put `--` before it.")

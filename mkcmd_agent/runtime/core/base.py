@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     Values = dict[str, Any]  # by the name of a parameter of `run`
     T = TypeVar("T")
 else:
-    import _signal as signal  # noqa: F401  (`signal` itself imports `enum`)
+    signal = __import__("_signal")  # `signal` itself imports `enum`
 
     class TypedDict(dict):
         """Only type checkers need the real one."""

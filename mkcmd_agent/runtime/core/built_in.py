@@ -5,10 +5,10 @@ from __future__ import annotations
 from .app import App, CallContext
 from .catalog import Listing
 from .declarations import command
+from .flags import GLOBAL_FLAGS
 from .help import help_text
 from .json_data import dump_json, without_none
 from .loading import BuiltInCommands, Commands
-from .parameters import GLOBAL_FLAGS
 from .records import record_of
 
 TYPE_CHECKING = False

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import _thread
 import io
 
 from .app import App, CallContext
 from .command_line import CommandLine
+from .commands import Command
 from .errors import CliError, after_run, error_json
 from .execute import Interrupted, as_cli_error, execute
 from .json_data import dump_json
 from .loading import SURFACE_ROUTES
 from .render import details_text, error_text, result_text
 from .signals import SignalTrap
-from .signature import Command
 from .stdio import PipeClosed, point_at_nothing, write_stderr
 
 TYPE_CHECKING = False
@@ -29,9 +30,10 @@ class Call:
         self.ctx.json = self.line.wants_json
         if not self.ctx.json:
             self.ctx.stdout = answer
-        self.trap = SignalTrap(self.ctx)
+        self.trap = SignalTrap(self.ctx, lambda: self.report(Interrupted()))
         self.command: Command | None = None
-        self.status = 0
+        self.status: int | None = 0  # None: it was interrupted
+        self.answering = _thread.allocate_lock()  # taken once, by whoever writes the answer
 
     def run(self) -> int:
         """Print the answer, and return the exit status."""
@@ -41,12 +43,14 @@ class Call:
         except PipeClosed:
             pass
         except KeyboardInterrupt:
-            return self.trap.exit_status()
+            self.status = None
         except OSError as error:  # a full disk, say
             write_stderr(f"error: Cannot write to stdout: {error.strerror}.\n")
             point_at_nothing(self.ctx.answer.fileno())
-            return 1
-        return self.status
+            self.status = 1
+        if self.trap.number:
+            self.trap.end_process(self.status)
+        return 130 if self.status is None else self.status
 
     def rehearse(self, *, check_values: bool) -> None:
         """Raise what is wrong with an example's argv. Reads no file and no variable."""
@@ -82,29 +86,52 @@ class Call:
         if is_built_in and command.route in SURFACE_ROUTES:
             if isinstance(ctx.answer, io.TextIOWrapper):
                 ctx.answer.reconfigure(encoding="utf-8")  # these print files, whatever the locale
-        result = execute(given, ctx)
+        try:
+            result = execute(given, ctx)
+        finally:
+            if ctx.cancelled:
+                ctx.event_loop.cancel_tasks()
+            else:
+                ctx.event_loop.close()
         if given.fields:
             result = given.fields.pick(result)
         if ctx.json and not (is_built_in and command.route in WITHOUT_ENVELOPE):
             return after_run(self.success_envelope, result)
-        return after_run(lambda value: result_text(command, value), result)
+        return after_run(
+            lambda value: result_text(command, value, at_terminal=self.at_terminal()), result
+        )
+
+    def at_terminal(self) -> bool:
+        return self.ctx.answer.isatty()
 
     def success_envelope(self, result: object) -> str:
-        envelope = {"ok": True, "command": self.ctx.command_name, "result": result}
-        return dump_json(envelope, ascii=self.ctx.needs_ascii())
+        as_ascii = self.ctx.needs_ascii()
+        name, value = (dump_json(each, ascii=as_ascii) for each in (self.ctx.command_name, result))
+        return f'{{"ok":true,"command":{name},"result":{value}}}'
 
     def report(self, error: CliError) -> None:
-        self.status = self.trap.exit_status() if isinstance(error, Interrupted) else error.exit_code
+        self.status = None if isinstance(error, Interrupted) else error.exit_code
         redacted = error_json(error)
         if self.ctx.json:
             envelope = {"ok": False, "command": self.ctx.command_name, "error": redacted}
             return self.write_answer(dump_json(envelope, ascii=self.ctx.needs_ascii()))
+        details = redacted.get("details")
         try:
-            self.write_answer(details_text(self.command, error, redacted.get("details")))
+            self.write_answer(
+                details_text(self.command, error, details, at_terminal=self.at_terminal())
+            )
         finally:
             write_stderr(error_text(redacted))
 
     def write_answer(self, text: str) -> None:
-        self.ctx.clear_progress()
-        self.ctx.answer.write(text if not text or text.endswith("\n") else text + "\n")
-        self.ctx.answer.flush()
+        if not self.answering.acquire(blocking=False):
+            return
+        self.ctx._clear_bar()
+        answer, text = self.ctx.answer, text if not text or text.endswith("\n") else text + "\n"
+        answer.flush()
+        try:  # bytes that were no text, from a file's name or a program, go out as they came
+            data = text.encode(answer.encoding, "strict" if self.ctx.json else "surrogateescape")
+        except UnicodeEncodeError:
+            data = text.encode(answer.encoding, "backslashreplace")
+        answer.buffer.write(data)
+        answer.flush()

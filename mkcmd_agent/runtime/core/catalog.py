@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from .base import TypedDict
 from .errors import CliError, InvalidCommand
 from .loading import Commands
@@ -10,16 +12,19 @@ from .routes import is_under, parents, route_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Container, Iterable
+    from typing import NotRequired
 
 MANIFEST_FILE = "_manifest.json"
 MANIFEST_VERSION = 1
+MIN_PRIVATE_LENGTH = 8
 
 
 class Manifest(TypedDict):
     """What `mkcmd-agent build` stores, so that listings import no command."""
 
     version: int
+    programVersion: NotRequired[str]
     commands: dict[str, Record]  # by route
     groups: dict[str, str]
 
@@ -93,17 +98,22 @@ class Catalog:
         self, program: str, commands: Commands, read_manifest: Callable[[], bytes | None]
     ) -> None:
         self.program, self.commands, self.read_manifest = program, commands, read_manifest
+        self.parsed: Manifest | None = None
 
-    def entry(self, route: str) -> Record | Broken:
+    def manifest(self) -> Manifest:
+        self.parsed = self.parsed or parse_manifest(self.read_manifest())
+        return self.parsed
+
+    def entry(self, route: str, private: Container[str] = ()) -> Record | Broken:
         """From the code."""
         try:
-            return record_of(self.commands.load(route), self.program)
+            return record_of(self.commands.load(route), self.program, private)
         except InvalidCommand as error:
             return Broken(route, error)
 
     def listing(self, *topics: str) -> Listing:
         """The commands at or under these names; all of them, if none is given."""
-        manifest = parse_manifest(self.read_manifest())
+        manifest = self.manifest()
         stored, summaries = manifest.get("commands", {}), manifest.get("groups", {})
         routes = self.commands.routes()
         if any(topics):
@@ -112,6 +122,12 @@ class Catalog:
         def summarise(group: str) -> str:
             return summaries[group] if group in summaries else self.commands.group_summary(group)
 
-        listing = Listing([stored.get(route) or self.entry(route) for route in routes], summarise)
+        for route in routes:  # first, as an import may load a `.env` file
+            if route not in stored:
+                self.commands.try_loading(route)
+        # A default that was read from a variable may well be a token.
+        private = {value for value in os.environ.values() if len(value) >= MIN_PRIVATE_LENGTH}
+        entries = [stored.get(route) or self.entry(route, private) for route in routes]
+        listing = Listing(entries, summarise)
         refuse_tool_collisions(listing.records)
         return listing

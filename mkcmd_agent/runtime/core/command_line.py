@@ -7,7 +7,7 @@ from .arguments import Origin
 from .argv_arguments import ArgvArguments
 from .argv_parser import ArgvParser
 from .errors import UsageError
-from .parameters import GLOBAL_FLAGS, is_flag
+from .flags import GLOBAL_FLAGS, looks_like_flag
 from .redaction import quote
 from .routes import MAX_ROUTE_WORDS, route_name
 
@@ -39,7 +39,11 @@ class CommandLine:
         for index, token in enumerate(self.argv):
             if len(words) > MAX_ROUTE_WORDS:
                 break
-            if token == "--" or is_flag(token):
+            if (
+                token == "--"
+                or (looks_like_flag(token) and not awaits_value)
+                or token in GLOBAL_FLAGS
+            ):
                 if token != "-h" and token.partition("=")[0] not in GLOBAL_FLAGS:
                     break
             elif not awaits_value:
@@ -52,19 +56,23 @@ class CommandLine:
         app, by_index = ctx.app, self.leading_words()
         words = list(by_index.values())
         match = app.router.match(words)
-        route, segments, tokens = match.route, match.segments, self.argv[:]
-        for index in reversed(list(by_index)[: match.taken]):
-            del tokens[index]
+        route, segments = match.route, match.segments
+        tokens: list[str | None] = list(self.argv)
+        for index in list(by_index)[: match.taken]:
+            tokens[index] = None
         if route is None and words[match.taken :]:
             raise app.router.unknown_command(match.name, words[match.taken])
         if route is None and not self.wants_help:
-            self.check_bare_group(ctx, match.name, words, tokens)
+            self.check_bare_group(ctx, match.name, words, [t for t in tokens if t is not None])
             self.lacks_command = True
         if route is None or self.wants_help:
             route, segments, tokens = "help", {}, [*match.name.split(), *self.fields_flag()]
         ctx.command_name = route_name(route)
         given = ArgvArguments(app.argv_command(route), app.name)
         ArgvParser(given, tokens).parse()
+        if "--help" in given.built_in and not self.wants_help:  # it was inside a bundle
+            self.wants_help = True
+            return self.parse(ctx)
         for name, value in segments.items():
             given.give(given.command.parameters[name], value, Origin("argv", f"<{name}>"))
             if not value:  # most likely an unset shell variable

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 import sys
 import time
 
+from .base import signal
 from .errors import CliError
+from .paths import expand_home, readings_of
 from .programs import end_session, program_error, start_program
 from .redaction import quote, redact
 from .stdio import write_stderr
@@ -31,14 +34,17 @@ class Context:
     cancelled = False
     root: str | None = None  # set on MCP: the folder that callers' paths must stay in
     _bar_drawn_at = 0.0
+    _stop_signal: int = signal.SIGINT  # what cancelling passes on to a program
 
     def __init__(self) -> None:
         self.stdout: TextIO = sys.stderr
         self._on_cancel: list[Callable[[], object]] = []
+        self._shields: list[Callable[[], bool]] = []  # each is true while we must not raise
+        self._programs: set[int] = set()
 
     def log(self, text: object) -> None:
         """Write a line to stderr, with secrets taken out."""
-        self.clear_progress()
+        self._clear_bar()
         write_stderr(redact(str(text)) + "\n")
 
     def progress(self, done: float, total: float | None = None, message: str = "") -> None:
@@ -57,22 +63,24 @@ class Context:
         # With wrapping off, a long line cannot spill into a row that `\r` does not reach.
         write_stderr(f"\r\x1b[?7l{line} {one_line(redact(message))}\x1b[K\x1b[?7h")
 
-    def clear_progress(self) -> None:
+    def _clear_bar(self) -> None:
         if self._bar_drawn_at:
             self._bar_drawn_at = 0.0
             write_stderr("\r\x1b[K")
 
     def path(self, path: str | os.PathLike[str]) -> Path:
-        """Resolve a path, symlinks included. On MCP, one that leaves the root is refused."""
+        """Resolve a path, with its `~` and symlinks. On MCP, one outside the root is refused."""
         from pathlib import Path
 
-        resolved = Path(os.path.realpath(path))
-        if self.root is not None and not resolved.is_relative_to(self.root):
-            raise CliError(
-                f"{quote(os.fspath(path))} is outside the server's root.",
-                code="outside_root",
-                hint=f"Use a path inside {self.root}.",
-            )
+        text = expand_home(os.fspath(path))
+        resolved = Path(os.path.realpath(text))
+        for reading in readings_of(text) | readings_of(str(resolved)) if self.root else ():
+            if not Path(os.path.realpath(reading)).is_relative_to(str(self.root)):
+                raise CliError(
+                    f"{quote(os.fspath(path))} is outside the server's root.",
+                    code="outside_root",
+                    hint=f"Use a path inside {self.root}.",
+                )
         return resolved
 
     def exec(
@@ -91,24 +99,40 @@ class Context:
         if isinstance(argv, str):
             raise TypeError("ctx.exec takes a list of arguments, not a string")
         words = [os.fspath(word) for word in argv]
-        with start_program(words, cwd, env, has_input=input is not None) as child:
-            try:
-                data = input.encode(errors="surrogateescape") if input else None
-                output = self.wait_for(
-                    lambda: child.communicate(data, timeout), lambda: end_session(child.pid)
-                )
-                stdout, stderr = (each.decode(errors="replace") for each in output)
-                if check and child.returncode:
-                    what = f"{words[0]} exited with status {child.returncode}"
-                    raise program_error("program_failed", what, stderr or stdout)
-            except BaseException as error:
-                end_session(child.pid)
-                if not isinstance(error, subprocess.TimeoutExpired):
-                    raise
-                said = (error.stderr or b"").decode(errors="replace")
-                what = f"{words[0]} ran over {timeout} s"
-                raise program_error("program_timeout", what, said) from None
-        return subprocess.CompletedProcess(words, child.returncode, stdout, stderr)
+        data = input.encode(errors="surrogateescape") if input else None
+        child, thread = None, _thread.get_ident()
+
+        def is_starting() -> bool:  # an interrupt would lose track of the program
+            return child is None and _thread.get_ident() == thread
+
+        self._shields.append(is_starting)
+        try:
+            started = start_program(words, cwd, env, has_input=input is not None)
+            self._program_started(started.pid)
+            child = started
+            output = self._wait_for(
+                lambda: started.communicate(data, timeout),
+                lambda: end_session(started.pid, self._stop_signal),
+            )
+            stdout, stderr = (each.decode(errors="surrogateescape") for each in output)
+            if check and child.returncode:
+                what = f"{words[0]} exited with status {child.returncode}"
+                raise program_error("program_failed", what, stderr or stdout)
+            return subprocess.CompletedProcess(words, child.returncode, stdout, stderr)
+        except BaseException as error:
+            if child:
+                with child:
+                    end_session(child.pid, self._stop_signal if self.cancelled else signal.SIGTERM)
+            if not isinstance(error, subprocess.TimeoutExpired):
+                raise
+            said = (error.stderr or b"").decode(errors="surrogateescape")
+            raise program_error(
+                "program_timeout", f"{words[0]} ran over {timeout} s", said
+            ) from None
+        finally:
+            self._shields.remove(is_starting)
+            if child:
+                self._program_ended(child.pid)
 
     def cancel(self) -> None:
         """Set `cancelled`, and end the program or coroutine that the command is waiting for."""
@@ -116,13 +140,37 @@ class Context:
         for stop in self._on_cancel[:]:
             stop()
 
-    def wait_for(self, wait: Callable[[], Any], stop: Callable[[], object]) -> Any:
+    def _interrupt(self, number: int) -> None:
+        """For a signal handler. Where raising is not safe, `_wait_for` does it a moment later."""
+        self._stop_signal = number
+        self.cancel()
+        if not any(shield() for shield in self._shields):
+            raise KeyboardInterrupt
+
+    def _wait_for(
+        self,
+        wait: Callable[[], Any],
+        stop: Callable[[], object],
+        shield: Callable[[], bool] = lambda: False,
+    ) -> Any:
         """Return `wait()`. Cancelling calls `stop`, which must make `wait` return or raise."""
         self._on_cancel.append(stop)
+        self._shields.append(shield)
         try:
             outcome = None if self.cancelled else wait()
         finally:
+            self._shields.remove(shield)
             self._on_cancel.remove(stop)
         if self.cancelled:
             raise KeyboardInterrupt
         return outcome
+
+    def _program_started(self, pid: int) -> None:
+        self._programs.add(pid)
+
+    def _program_ended(self, pid: int) -> None:
+        self._programs.discard(pid)
+
+    def _kill_programs(self) -> None:
+        for pid in list(self._programs):
+            end_session(pid)

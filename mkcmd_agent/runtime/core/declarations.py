@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from .base import TypedDict
 
 TYPE_CHECKING = False
@@ -24,6 +26,7 @@ class Param:
         pattern: str | None = None,
         env: str | None = None,
         secret: bool = False,
+        mcp: bool | None = None,
     ) -> None:
         self.help = help
         self.min = min
@@ -31,6 +34,7 @@ class Param:
         self.pattern = pattern
         self.env = env
         self.secret = secret or None  # None is "not said", which leaves an alias's word standing
+        self.mcp = mcp
 
 
 class Flag:
@@ -66,6 +70,7 @@ class Options(TypedDict, total=False):
     read_only: bool
     destructive: bool
     idempotent: bool
+    open_world: bool
     mcp: bool
     cli: bool
 
@@ -84,11 +89,29 @@ if TYPE_CHECKING:
 def command(run: Any = None, /, **options: Any) -> Any:
     """Attach `Options` to a module's `run`, which stays a plain function."""
 
+    module = sys._getframe(1).f_globals.get("__name__")
+
     def attach(function: Any) -> Any:
-        function.__command__ = options
+        earlier = getattr(function, "__command__", {})
+        if type(function) is not type(attach) or function.__module__ != module:
+            from functools import partial, update_wrapper
+
+            function = update_wrapper(partial(function), function)  # other commands may use it too
+        function.__command__ = stacked(earlier, options)
         return function
 
     return attach if run is None else attach(run)
+
+
+def stacked(inner: dict[str, Any], outer: dict[str, Any]) -> dict[str, Any]:
+    """The options of two decorators. Examples and errors add up; else the outer one decides."""
+    options = inner | outer
+    for name in inner.keys() & outer.keys():
+        if name == "errors":
+            options[name] = inner[name] | outer[name]
+        elif name == "examples" and not isinstance(outer[name], str):
+            options[name] = [*outer[name], *inner[name]]
+    return options
 
 
 IS_COROUTINE = 0x80  # a bit of `co_flags`

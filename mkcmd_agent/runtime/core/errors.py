@@ -42,7 +42,7 @@ class CliError(Exception):
 
 
 class UsageError(CliError):
-    """The call was wrong, and nothing was done."""
+    """The call was wrong. Callers take it that nothing was done, so raise it before any change."""
 
     def __init__(self, message: str, hint: str | None = None) -> None:
         super().__init__(message, code="usage", hint=hint, exit_code=2)

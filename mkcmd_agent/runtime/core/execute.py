@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from .app import App, CallContext
 from .arguments import Arguments
-from .context import Context
+from .commands import Command
 from .errors import CliError, after_run
 from .records import deprecation
 from .redaction import redact
-from .signature import Command
 from .stdio import PipeClosed, write_stderr
 from .text import exception_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Coroutine
-    from typing import Any
-
     from .base import Values
 
 
@@ -39,32 +35,16 @@ def read_only_error(name: str) -> CliError:
     return CliError(f"`{name}` is refused in read-only mode.", code="read_only", hint=hint)
 
 
-def call_run(command: Command, values: Values, ctx: Context) -> object:
+def call_run(command: Command, values: Values, ctx: CallContext) -> object:
     keywords = {**values, command.context_name: ctx} if command.context_name else dict(values)
     leading = [keywords.pop(name) for name in command.signature.by_position]
     try:
         result = command.run(*leading, **keywords)
-        return run_coroutine(result, ctx) if hasattr(result, "__await__") else result
+        return ctx.event_loop.run(result, ctx) if hasattr(result, "__await__") else result
     except SystemExit as stop:
         if stop.code not in (None, 0):
             raise
         return None
-
-
-def run_coroutine(coroutine: Coroutine[Any, Any, object], ctx: Context) -> object:
-    import asyncio
-
-    with asyncio.Runner() as runner:
-        loop = runner.get_loop()
-        task = loop.create_task(coroutine)
-
-        def stop() -> None:
-            try:
-                loop.call_soon_threadsafe(task.cancel)
-            except RuntimeError:  # it has just finished
-                pass
-
-        return ctx.wait_for(lambda: loop.run_until_complete(task), stop)
 
 
 class Interrupted(CliError):

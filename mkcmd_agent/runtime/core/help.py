@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from .app import App
 from .catalog import Listing
+from .flags import GLOBAL_FLAGS
 from .json_data import dump_json
-from .parameters import GLOBAL_FLAGS
 from .records import ArgvRecord, Heading, Record, argv_form, deprecation, route_of
 from .render import cell_text, is_flat
 from .routes import is_under, parents

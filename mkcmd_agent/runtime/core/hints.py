@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from .containers import ListOf, Object, OneOf
-from .declarations import Param
+from .declarations import Flag, Param
 from .json_data import MAX_INPUT_DEPTH, type_name, without_none
 from .limits import Refined
 from .scalars import SCALARS, Choice, Scalar
@@ -13,12 +13,38 @@ from .shapes import Shape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from .base import T
 
 KEY_MARKERS = ("Required", "NotRequired", "ReadOnly")
+# Their markers limit or describe a parameter, and we would not honour them.
+OTHER_LIBRARIES = (
+    "annotated_types pydantic fastapi msgspec beartype typer click cyclopts tyro cappa"
+)
+OUR_SPELLING = (
+    "write `x: Annotated[TYPE, Param(help, min, max, pattern, env), Flag(name, short)] = 1`"
+)
+
+
+def refuse_foreign(marker: object) -> None:
+    kind = marker if isinstance(marker, type) else type(marker)
+    if marker is Param or marker is Flag:
+        raise TypeError(f"call {kind.__name__}, as in {kind.__name__}(...)")
+    for base in kind.__mro__:
+        if type_name(base).partition(".")[0] in OTHER_LIBRARIES.split():
+            raise TypeError(f"{type_name(base)} has no effect here; {OUR_SPELLING}")
+
+
+def refuse_marker_as_default(default: object) -> None:
+    """`run` would get the marker itself, which is true whatever it says."""
+    if type(default) in (str, int, bool, type(None)):
+        return
+    if isinstance(default, (Param, Flag)) or type_name(type(default)) == "dataclasses.Field":
+        raise TypeError(f"a {type(default).__name__} is no default; {OUR_SPELLING}")
+    if default is ...:
+        raise TypeError("`...` is no default; a parameter with none is required")
+    refuse_foreign(default)
 
 
 class Hint:
@@ -63,11 +89,11 @@ class Hint:
             self.members = members
         return annotation
 
-    def merged(self, kind: Callable[[], T]) -> T:
+    def merged(self, kind: type[T]) -> T:
         """One Param or Flag from all that it holds, so that a use can refine an alias."""
         total = kind()
         for extra in self.extras:
-            if type(extra) is type(total):
+            if isinstance(extra, kind):
                 vars(total).update(without_none(vars(extra)))
         return total
 
@@ -80,6 +106,8 @@ class ShapeBuilder:
         self.objects: dict[object, Shape] = {}  # by class, as one may hold itself
 
     def build(self, hint: Hint) -> Shape:
+        for extra in () if self.output else hint.extras:
+            refuse_foreign(extra)
         shape = self.bare_shape(hint)
         lists_none = isinstance(shape, Choice) and None in getattr(hint.type, "__args__", ())
         nullable = hint.nullable or lists_none or type(shape) is Shape
@@ -90,9 +118,9 @@ class ShapeBuilder:
     def nested(self, annotation: object, scope: dict[str, Any]) -> Shape:
         hint = Hint(annotation, scope)
         param = hint.merged(Param)
-        if not self.output and (param.secret or param.env):
+        if not self.output and (param.secret or param.env or param.mcp is not None):
             raise TypeError(
-                "`env` and `secret` fit a whole parameter, not an item or field; move them"
+                "`env`, `secret` and `mcp` fit a whole parameter, not an item or field; move them"
             )
         return self.build(hint)
 
@@ -117,7 +145,12 @@ class ShapeBuilder:
                 raise TypeError("its choices mix types; use one type for all")
             return choice
         if origin in ("builtins.list", "collections.Sequence"):
-            return ListOf(self.nested(arguments[0] if arguments else object, scope))
+            item = arguments[0] if arguments else object
+            if not self.output and any(isinstance(e, Flag) for e in Hint(item, scope).extras):
+                raise TypeError(
+                    "a Flag fits the list, not its items: Annotated[list[X], Flag(...)]"
+                )
+            return ListOf(self.nested(item, scope))
         if origin in ("builtins.dict", "collections.Mapping"):
             if arguments and Hint(arguments[0], scope).type is not str:
                 raise TypeError("JSON keys are strings; use dict[str, ...]")
@@ -152,6 +185,8 @@ class ShapeBuilder:
             return {field.name: True for field in fields(kind)}
         if any(isinstance(annotation, InitVar) for annotation in annotations.values()):
             raise TypeError(f"{kind.__name__} has an InitVar; make it a plain field")
+        for field in fields(kind):
+            refuse_marker_as_default(field.default)
         return {
             field.name: field.default is MISSING and field.default_factory is MISSING
             for field in fields(kind)

@@ -7,6 +7,7 @@ import os
 
 from .errors import UsageError
 from .json_data import MAX_INPUT_BYTES, load_json
+from .paths import expand_home
 from .redaction import quote
 
 TYPE_CHECKING = False
@@ -20,7 +21,7 @@ def read_bytes(path: str, flag: str) -> bytes:
     if is_stdin and os.isatty(0):
         raise UsageError(f"{flag} would wait for input from the terminal.", hint)
     try:
-        with open(0 if is_stdin else path, "rb", closefd=not is_stdin) as file:
+        with open(0 if is_stdin else expand_home(path), "rb", closefd=not is_stdin) as file:
             data = file.read(MAX_INPUT_BYTES + 1)
     except OSError as error:
         raise UsageError(f"Cannot read {quote(path)} for {flag}: {error.strerror}.", hint) from None

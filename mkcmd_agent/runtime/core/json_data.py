@@ -84,13 +84,32 @@ def as_json_types(value: Any) -> Any:
         entries = {}
         for key, item in value.items():
             name = key if type(key) is str else as_json_key(key)
-            entries[name] = item if type(item) in ALWAYS_VALID else as_json_types(item)
+            entries[name] = item if type(item) in ALWAYS_VALID else as_json_member(name, item)
         return entries
     if type(value) is list:
-        return [item if type(item) in ALWAYS_VALID else as_json_types(item) for item in value]
+        return [
+            item if type(item) in ALWAYS_VALID else as_json_member(index, item)
+            for index, item in enumerate(value)
+        ]
     if type(value) is float and not is_finite(value):
         raise Mismatch("holds a number that is not finite")
     return value
+
+
+def as_json_member(place: str | int, value: object) -> Any:
+    try:
+        return as_json_types(value)
+    except Mismatch as error:
+        error.where = (f"[{place}]" if type(place) is int else f".{place}") + error.where
+        raise
+
+
+def strings_in(value: object) -> list[str]:
+    """Those of a JSON value, at any depth."""
+    if isinstance(value, (dict, list)):
+        items = value.values() if isinstance(value, dict) else value
+        return [text for item in items for text in strings_in(item)]
+    return [value] if isinstance(value, str) else []
 
 
 def as_json_key(key: object) -> str:
@@ -103,18 +122,25 @@ def as_json_key(key: object) -> str:
 def dump_json(value: object, *, ascii: bool = False, indent: int | None = None) -> str:
     import json
 
-    text = json.JSONEncoder(
+    encoder = json.JSONEncoder(
         ensure_ascii=ascii,
         allow_nan=False,
         check_circular=False,  # a cycle ends in RecursionError, and the rest go faster
         indent=indent,
         separators=(",", ": " if indent else ":"),
         default=as_json_type,
-    ).encode(value)
-    if not text.isascii():
-        for line_break in "\x85\u2028\u2029":  # some readers split lines at these
-            text = text.replace(line_break, f"\\u{ord(line_break):04x}")
-    return text
+    )
+    try:
+        text = encoder.encode(value)
+    except (ValueError, TypeError):
+        as_json_types(value)  # slower, but its error says where the fault is
+        raise
+    if text.isascii() or text.isprintable():
+        return text
+    import re
+
+    # A terminal acts on these, or a reader splits lines at them.
+    return re.sub("[\x80-\x9f\u2028\u2029]", lambda c: f"\\u{ord(c[0]):04x}", text)
 
 
 class JsonFloat(float):

@@ -5,12 +5,13 @@ from __future__ import annotations
 from .containers import ListOf
 from .declarations import Param
 from .json_data import as_json_type, without_none
+from .patterns import compile_pattern, reads_alike_in_javascript
 from .scalars import Scalar
 from .shapes import Reading, Refusal, Shape
+from .text import joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from re import Pattern
     from typing import Any
 
     from .base import JsonObject
@@ -22,15 +23,6 @@ LIMITS = {  # by label: JSON Schema's keywords for `min` and `max`, and what the
     "list": ("minItems", "maxItems", " items"),
     **dict.fromkeys(["date", "date-time", "decimal"], ("formatMinimum", "formatMaximum", "")),
 }
-PATTERN_TOKEN = r"(?s)\\.|\[\^?\]?(?:\\.|[^\]])*\]|."  # an escape, a class, or one character
-
-
-def compile_pattern(pattern: str) -> Pattern[str]:
-    import re
-
-    # As in JSON Schema, `$` must not match before a final newline.
-    tokens = re.findall(PATTERN_TOKEN, pattern)
-    return re.compile("".join(r"\Z" if token == "$" else token for token in tokens))
 
 
 class Refined(Shape):
@@ -43,6 +35,8 @@ class Refined(Shape):
         kind = {ListOf: "list", Scalar: inner.label}.get(type(inner), "")
         self.low_key, self.high_key, self.unit = LIMITS.get(kind, ("", "", ""))
         self.low, self.high = self.parse_limit(param.min), self.parse_limit(param.max)
+        if self.low is not None and self.high is not None and self.low > self.high:
+            raise TypeError("its `min` is over its `max`; swap them")
         if param.pattern is not None and kind not in ("string", "path"):
             raise TypeError("`pattern` fits str and Path; in a list, annotate the items")
         self.pattern = None if param.pattern is None else compile_pattern(param.pattern)
@@ -62,13 +56,26 @@ class Refined(Shape):
     def schema(self, output: bool) -> JsonObject:
         schema = self.inner.schema(output)
         if not output:
-            limits = {self.low_key: as_json_type(self.low), self.high_key: as_json_type(self.high)}
-            schema.update(without_none({**limits, "pattern": self.param.pattern}))
-        elif self.nullable and "type" in schema and "enum" not in schema:
+            return schema | self.input_keywords()
+        if self.nullable and "type" in schema and "enum" not in schema:
             schema["type"] = [schema["type"], "null"]
         elif self.nullable and schema:
             schema = {"anyOf": [schema, {"type": "null"}]}
-        return {**schema, **without_none({"description": self.param.help})}
+        return schema | without_none({"description": self.param.help})
+
+    def input_keywords(self) -> JsonObject:
+        pattern, description = self.param.pattern, self.param.help
+        if pattern is not None and not reads_alike_in_javascript(pattern):
+            pattern, description = None, joined(" ", description, f"Must match {pattern} (Python).")
+        keywords = {
+            self.low_key: as_json_type(self.low),
+            self.high_key: as_json_type(self.high),
+            "pattern": pattern,
+            # Hosts want one plain `type`, so this is said as OpenAPI 3.0 says it.
+            "nullable": (self.nullable and type(self.inner) is not Shape) or None,
+            "description": description,
+        }
+        return without_none(keywords)
 
     def read(self, value: Any, where: str, reading: Reading) -> Any:
         if value is None and self.nullable:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import sys
 
 from .base import ABSENT
+from .commands import Command
 from .docstrings import Docstring
 from .errors import InvalidCommand
 from .routes import CORE_ROUTES, module_key, module_path, route_fault, routes_by_module
-from .signature import Command
+from .signature import Signature
 from .text import exception_text
 
 TYPE_CHECKING = False
@@ -51,7 +52,7 @@ class Commands:
 
     def __init__(self, package: str = "") -> None:
         self.package = package  # where the docstrings of its groups are
-        self.loaded: dict[str, Command] = {}
+        self.loaded: dict[str, Command | InvalidCommand] = {}
         self.by_first_word: dict[str, list[str]] = {}
 
     def routes(self) -> Sequence[str]:
@@ -60,10 +61,20 @@ class Commands:
     def read(self, route: str) -> Command:
         raise NotImplementedError
 
-    def load(self, route: str) -> Command:
+    def try_loading(self, route: str) -> Command | InvalidCommand:
         if route not in self.loaded:
-            self.loaded[route] = self.read(route)
+            try:
+                self.loaded[route] = self.read(route)
+            except InvalidCommand as error:
+                self.loaded[route] = error
         return self.loaded[route]
+
+    def load(self, route: str) -> Command:
+        outcome = self.try_loading(route)
+        if isinstance(outcome, InvalidCommand):
+            del self.loaded[route]  # its owner may mend it while a server runs
+            raise outcome
+        return outcome
 
     def starting_with(self, word: str) -> list[str]:
         if not self.by_first_word:
@@ -105,9 +116,11 @@ class PackageCommands(Commands):
             file = "/".join([*self.package.split("."), *module_path(route)]) + ".py"
             raise InvalidCommand(file, f"the route `{route}` has no module; add one, or remove it")
         run = getattr(module, "run", None)
-        if not hasattr(getattr(run, "__wrapped__", run), "__code__"):
-            raise InvalidCommand(str(module.__file__), "it has no function `run`; define one")
-        return Command(route, run)
+        try:
+            signature = Signature(run)
+        except TypeError as error:
+            raise InvalidCommand(str(module.__file__), str(error)) from None
+        return Command(route, run, signature)
 
     def check_route(self, route: str) -> None:
         file = "commands/__init__.py"

@@ -5,32 +5,10 @@ from __future__ import annotations
 from .base import ABSENT
 from .containers import ListOf
 from .declarations import Flag, Param
-from .hints import Hint, ShapeBuilder
+from .hints import Hint, ShapeBuilder, refuse_marker_as_default
+from .json_data import Mismatch, as_json_types, strings_in
+from .paths import path_from_text
 from .shapes import Shape
-
-
-class GlobalFlag:
-    def __init__(self, about: str, *, value: str = "", short: str = "") -> None:
-        self.about, self.short = about, short
-        self.value = value  # its name in help; empty if the flag takes none
-
-
-GLOBAL_FLAGS = {
-    "--json": GlobalFlag("Print one line of JSON."),
-    "--json-input": GlobalFlag(
-        "Take arguments from a JSON object; flags win.", value="JSON|@FILE|-"
-    ),
-    "--json-fields": GlobalFlag("Keep only these keys of the result; implies --json.", value="A,B"),
-    "--help": GlobalFlag("Show help.", short="-h"),
-}
-
-
-def is_flag(token: str) -> bool:
-    """`--word`, `--word=...` or `-x`. Anything else, such as `-10` or `- a`, is a value."""
-    if token.startswith("--"):
-        word = token[2:].partition("=")[0]
-        return word[:1].isalnum() and word.replace("-", "").replace("_", "").isalnum()
-    return len(token) == 2 and token[0] == "-" and token[1].isalpha()
 
 
 class Parameter:
@@ -50,9 +28,38 @@ class Parameter:
         self.aliases = [f"--{alias.lstrip('-')}" for alias in self.flag.aliases or ()]
         self.short = self.flag.short and f"-{self.flag.short.lstrip('-')}"
         self.file_flag = f"--{self.word}-file" if self.flag.from_file else None
+        self.on_mcp = not self.param.secret and self.param.mcp is not False
         self.check_declaration()
 
+    @staticmethod
+    def json_default(default: object) -> object:
+        """None, if there is none or JSON cannot hold it."""
+        try:
+            return None if default is ABSENT else as_json_types(default)
+        except (Mismatch, RecursionError):
+            return None
+
+    def may_steer_a_secret(self) -> bool:
+        """A setting such as a base URL, which decides where a token is sent."""
+        defaults = [self.json_default(self.default), self.json_default(self.flag.default)]
+        return bool(self.param.env) or any("://" in text for text in strings_in(defaults))
+
+    def copy_of(self, default: object) -> object:
+        """One that the command may change without the next call seeing it."""
+        if isinstance(default, list):
+            return [self.copy_of(item) for item in default]
+        if isinstance(default, dict) or hasattr(default, "__dataclass_fields__"):
+            from copy import deepcopy
+
+            return deepcopy(default)
+        if self.item.label == "path" and str(default).startswith("~"):
+            return path_from_text(type(default), str(default))
+        return default
+
     def check_declaration(self) -> None:
+        refuse_marker_as_default(self.default)
+        if self.param.secret and (self.param.mcp or any(vars(self.flag).values())):
+            raise TypeError("a secret has no flag and is in no tool; drop its Flag or `mcp`")
         if type(self.shape.bare()) is Shape:
             raise TypeError("give it a type annotation such as `str`")
         if self.default is None and not self.shape.nullable:

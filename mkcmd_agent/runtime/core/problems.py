@@ -32,9 +32,15 @@ class Problems:
         if hint not in self.hints:
             self.hints.append(hint)
 
-    def add_unknown(self, kind: str, name: str, known: Collection[str]) -> str | None:
+    def is_full(self) -> bool:
+        return self.count >= MAX_PROBLEMS
+
+    def add_unknown(
+        self, kind: str, name: str, known: Collection[str], meant: str | None = None
+    ) -> str | None:
         """Report a name that is not among `known`, and return the one that was likely meant."""
-        meant = nearest(name, known) if self.count < MAX_PROBLEMS else None
+        if not meant and not self.is_full():
+            meant = nearest(name, known)
         self.add(
             f"Unknown {kind}: {quote(name)}.",
             meant and f"Did you mean {meant}?",

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 from .base import signal
-from .errors import CliError, UsageError
+from .errors import CliError
 from .redaction import redact
 from .stdio import ignore_os_error
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 MAX_PROGRAM_WORDS = 4000  # characters of a program's output that an error repeats
+CLEAN_UP_SECONDS = 2
 
 
 def start_program(
@@ -27,8 +29,6 @@ def start_program(
     """Its pipes carry bytes, as text mode would rewrite the line ends."""
     import subprocess
 
-    if any("\0" in word for word in words):
-        raise UsageError(f"An argument for {words[0]} holds a NUL character.")
     try:
         return subprocess.Popen(
             words,
@@ -39,12 +39,10 @@ def start_program(
             env={**os.environ, **env} if env else None,
             start_new_session=True,  # no terminal to prompt on, and one session to end
         )
-    except OSError as error:
+    except (OSError, ValueError) as error:
         if isinstance(error, FileNotFoundError) and (cwd is None or os.path.isdir(cwd)):
-            message, hint = (
-                f"Program not found: {words[0]}.",
-                "Install it, or add its folder to PATH.",
-            )
+            hint = "Install it, or add its folder to PATH."
+            message = f"Program not found: {words[0]}."
             raise CliError(message, code="program_not_found", hint=hint) from None
         raise program_error("program_failed", f"{words[0]} could not start", str(error)) from None
 
@@ -55,20 +53,37 @@ def program_error(code: str, what: str, output: str) -> CliError:
     return CliError(f"{what}: {said}" if said else f"{what}.", code=code)
 
 
-def end_session(leader: int) -> None:
-    """Kill a program and all that it started."""
+def end_session(leader: int, warning: int | None = None) -> None:
+    """Kill a program and all that it started, after a `warning` signal and time to clean up."""
     if sys.platform == "win32":
         import subprocess
 
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)
         return
+    try:
+        if warning:
+            deadline = time.monotonic() + CLEAN_UP_SECONDS
+            for group in live_groups(leader):
+                ignore_os_error(os.killpg, group, warning)
+            while live_groups(leader) and time.monotonic() < deadline:
+                time.sleep(0.01)
+    finally:
+        for group in live_groups(leader):
+            ignore_os_error(os.killpg, group, signal.SIGKILL)
 
-    def end_member(pid: int) -> None:
-        if os.getsid(pid) == leader:
-            os.killpg(os.getpgid(pid), signal.SIGKILL)
 
-    ignore_os_error(os.killpg, leader, signal.SIGKILL)
-    # `timeout` and shells with job control make groups of their own.
-    for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
-        if name.isdigit():
-            ignore_os_error(end_member, int(name))
+def live_groups(session: int) -> set[int]:
+    """`timeout`, and shells with job control, make process groups of their own."""
+    if not os.path.exists("/proc/self/stat"):
+        return {session} if ignore_os_error(os.killpg, session, 0) else set()
+    groups = set()
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            if os.getsid(int(name)) == session:
+                with open(f"/proc/{name}/stat", "rb") as stat:
+                    state, _, group = stat.read().rpartition(b")")[2].split()[:3]
+                if state != b"Z":
+                    groups.add(int(group))
+        except (OSError, ValueError):  # it has just ended
+            pass
+    return groups

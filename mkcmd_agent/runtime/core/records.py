@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from .base import ABSENT, TypedDict
+from .commands import Command
 from .containers import object_schema
 from .docstrings import Docstring
 from .errors import ErrorJson, InvalidCommand, error_json
-from .json_data import Mismatch, as_json_types, without_none
+from .json_data import as_json_types, strings_in, without_none
 from .parameters import Parameter
 from .redaction import redact
 from .routes import default_tool, route_name
 from .scalars import Choice
-from .signature import Command
-from .text import as_text, one_line
+from .text import as_text, joined, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NotRequired, Required
+    from collections.abc import Container
+    from typing import Any, Literal, NotRequired, Required
 
     from .base import JsonObject
 
@@ -28,6 +29,7 @@ class ArgvRecord(TypedDict, total=False):
     """A flag or a positional."""
 
     name: Required[str]
+    key: str | None  # in JSON, where that is not the name with `_` for `-`
     short: str | None
     aliases: list[str] | None
     fileFlag: str | None
@@ -42,10 +44,12 @@ class ArgvRecord(TypedDict, total=False):
     env: str | None
     description: Required[str]
     segment: str | None
+    mcp: bool | None
 
 
 class SecretRecord(TypedDict):
     name: str
+    key: NotRequired[str]
     required: bool
     description: str
 
@@ -74,6 +78,8 @@ class Record(Heading):
     readOnly: NotRequired[bool | None]
     destructive: NotRequired[bool | None]
     idempotent: NotRequired[bool | None]
+    openWorld: NotRequired[bool | None]
+    confirm: NotRequired[Literal["always", "sometimes"] | None]
     tool: NotRequired[str | None]
     mcp: NotRequired[bool | None]
     cli: NotRequired[bool | None]
@@ -115,7 +121,8 @@ def deprecation(note: bool | str | None) -> str:
     return "Deprecated." if note is True else f"Deprecated. {note}"
 
 
-def record_of(command: Command, program: str) -> Record:
+def record_of(command: Command, program: str, private: Container[str] = ()) -> Record:
+    """A default that holds one of the `private` texts is left out."""
     doc, options = Docstring(command.doc), command.options
     flags: list[ArgvRecord] = []
     positionals: list[ArgvRecord] = []
@@ -126,14 +133,17 @@ def record_of(command: Command, program: str) -> Record:
         about = parameter.param.help or documented
         is_needed, variable = parameter.default is ABSENT, parameter.param.env
         if parameter.param.secret and variable:
-            secrets.append({"name": variable, "required": is_needed, "description": about})
+            secrets.append(
+                {
+                    "name": variable,
+                    "key": parameter.key,
+                    "required": is_needed,
+                    "description": about,
+                }
+            )
             continue
-        try:
-            entry = argv_record(parameter, about, is_segment=name in command.segments)
-            properties[parameter.key] = property_schema(parameter, about)
-        except Mismatch as error:
-            fault = f"parameter `{name}`: its default {error}; use a value of its type"
-            raise InvalidCommand(command.file, fault) from None
+        entry = argv_record(parameter, about, private, is_segment=name in command.segments)
+        properties[parameter.key] = property_schema(parameter, about, private)
         (positionals if parameter.positional else flags).append(entry)
         if is_needed and not variable:
             required.append(parameter.key)
@@ -155,6 +165,12 @@ def record_of(command: Command, program: str) -> Record:
         "readOnly": options.get("read_only"),
         "destructive": options.get("destructive"),
         "idempotent": options.get("idempotent"),
+        "openWorld": options.get("open_world"),
+        "confirm": "sometimes"
+        if callable(command.confirm)
+        else "always"
+        if command.confirm
+        else None,
         "tool": options.get("tool"),
         "mcp": options.get("mcp"),
         "cli": options.get("cli"),
@@ -165,17 +181,37 @@ def record_of(command: Command, program: str) -> Record:
     return without_none(record)
 
 
-def property_schema(parameter: Parameter, about: str) -> JsonObject:
-    default = None if parameter.default is ABSENT else as_json_types(parameter.default)
-    notes = without_none({"default": default, "description": about or None})
-    return {**parameter.shape.schema(output=False), **notes}
+def listed_default(parameter: Parameter, default: object, private: Container[str]) -> object:
+    value = parameter.json_default(default)
+    is_private = any(text in private or redact(text) != text for text in strings_in(value))
+    return None if is_private else value
 
 
-def argv_record(parameter: Parameter, about: str, *, is_segment: bool) -> ArgvRecord:
+def property_schema(parameter: Parameter, about: str, private: Container[str]) -> JsonObject:
+    schema = parameter.shape.schema(output=False)
+    if parameter.default is None:
+        schema.pop("nullable", None)  # null then means "not given", as it does for any type
+    default = listed_default(parameter, parameter.default, private)
+    description = joined(" ", None if parameter.param.help else about, schema.get("description"))
+    return schema | without_none({"default": default, "description": description or None})
+
+
+def usual_key(name: str) -> str:
+    return name.lstrip("-").replace("-", "_")
+
+
+def key_of(entry: ArgvRecord) -> str:
+    return entry.get("key") or usual_key(entry["name"])
+
+
+def argv_record(
+    parameter: Parameter, about: str, private: Container[str], *, is_segment: bool
+) -> ArgvRecord:
     flag, param, item = parameter.flag, parameter.param, parameter.item
     default = parameter.default if flag.default is None else flag.default
     entry: ArgvRecord = {
         "name": parameter.word if parameter.positional else parameter.spelling,
+        "key": parameter.key if parameter.key != usual_key(parameter.word) else None,
         "short": parameter.short,
         "aliases": parameter.aliases or None,
         "fileFlag": parameter.file_flag,
@@ -183,13 +219,14 @@ def argv_record(parameter: Parameter, about: str, *, is_segment: bool) -> ArgvRe
         "multiple": parameter.repeats or None,
         "choices": list(item.members) if isinstance(item, Choice) else None,
         "required": default is ABSENT if flag.required is None else flag.required,
-        "default": None if default is ABSENT or flag.required else as_json_types(default),
+        "default": None if flag.required else listed_default(parameter, default, private),
         "min": as_json_types(param.min),
         "max": as_json_types(param.max),
         "pattern": param.pattern,
         "env": param.env,
         "description": about,
         "segment": f"<{parameter.name}>" if is_segment else None,
+        "mcp": None if parameter.on_mcp else False,
     }
     return without_none(entry)
 

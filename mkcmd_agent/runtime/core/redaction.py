@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import sys
 
 from .text import as_text, safely
@@ -13,6 +12,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_QUOTE_LENGTH = 200
+MIN_PART_LENGTH = 8  # a piece of a secret that is any shorter says little, and is often a word
+MIN_UNBOUNDED_LENGTH = 6  # a shorter secret is hidden only where it stands as a whole word
 
 
 class Secrets:
@@ -25,11 +26,14 @@ class Secrets:
 
     def redact(self, text: str) -> str:
         if new := self.values - self.spelled:
-            spellings = set(self.spellings).union(*map(spellings_of, new))
+            spellings = set(self.spellings)
+            for secret in new:
+                spellings.update(*map(spellings_of, parts_of(secret)))
             self.spellings = sorted(spellings, key=len, reverse=True)
             self.spelled |= new
         for spelling in self.spellings:
-            text = text.replace(spelling, "***")
+            if spelling in text:
+                text = without_spelling(text, spelling)
         return text
 
 
@@ -40,25 +44,63 @@ def redact(text: str) -> str:
     return known_secrets.redact(text) if known_secrets.values else text
 
 
-def spellings_of(secret: str) -> set[str]:
-    """A secret as it is, and as `repr`, JSON, a URL or a shell would spell it."""
+def without_spelling(text: str, spelling: str) -> str:
+    if len(spelling) >= MIN_UNBOUNDED_LENGTH:
+        return text.replace(spelling, "***")
+    import re
+
+    # One character is a word in too many sentences, so it must be quoted, or be all there is.
+    neighbour = r"\w" if len(spelling) > 1 else r"[^'\"\n]"
+    return re.sub(f"(?<!{neighbour}){re.escape(spelling)}(?!{neighbour})", "***", text)
+
+
+def parts_of(secret: str) -> set[str]:
+    """A secret, and the pieces of it that libraries put into their errors."""
+    import re
+    from urllib.parse import unquote
+
+    parts = {secret, secret.strip()}
+    pieces = [line.strip() for line in secret.splitlines()]  # a traceback may indent each
+    pieces += secret.split()[-1:]  # after `Bearer`
+    if url := re.fullmatch(r"[\w+.-]+://(?:([^?]*)@)?[^/?#]*(.*)", secret.strip()):
+        login, path_and_query = url[1] or "", url[2]
+        password = login.partition(":")[2] or login
+        parts |= {password, unquote(password), *re.split("[:@/]", password)}
+        parts |= {each for each in (path_and_query, *path_and_query.split("?")) if len(each) > 1}
+        pieces += re.split("[/?#&=;]", path_and_query) + re.split("[/?#&=;]", unquote(url[2]))
+    return parts | {piece for piece in pieces if len(piece) >= MIN_PART_LENGTH}
+
+
+def spellings_of(part: str) -> set[str]:
+    """As it is, and as `repr`, JSON, a URL, a shell or base64 would spell it."""
     import json
     import shlex
     from urllib import parse
 
-    lines = [line.strip() for line in secret.splitlines()]  # a traceback may indent each
-    parts = {secret, secret.strip(), *(line for line in lines if len(line) >= 8)}
-    spellings = set()
-    for part in parts:
-        raw = os.fsencode(part)
-        spellings |= {part, parse.quote(raw), parse.quote(raw, ""), parse.quote_plus(raw)}
-        spellings |= {repr(raw)[2:-1], ascii(part)[1:-1], shlex.quote(part).strip("'")}
-        spellings |= {repr(part)[1:-1], repr('"' + part)[2:-1]}  # without and with `\'`
-        spellings |= {json.dumps(part)[1:-1], json.dumps(part, ensure_ascii=False)[1:-1]}
+    raw = part.encode(errors="surrogatepass")
+    spellings = {part, parse.quote(raw), parse.quote(raw, ""), parse.quote_plus(raw)}
+    spellings |= {repr(raw)[2:-1], ascii(part)[1:-1], shlex.quote(part).strip("'")}
+    spellings |= {repr(part)[1:-1], repr('"' + part)[2:-1]}  # without and with `\'`
+    spellings |= {json.dumps(part)[1:-1], json.dumps(part, ensure_ascii=False)[1:-1]}
     spellings |= {repr(each)[1:-1] for each in spellings}  # an escaped form inside an exception
     encoding = getattr(sys.stderr, "encoding", None) or "utf-8"
     spellings |= {each.encode(encoding, "backslashreplace").decode(encoding) for each in spellings}
-    return {each for each in spellings if each.strip()}
+    return {each for each in spellings | base64_spellings(raw) if each.strip()}
+
+
+def base64_spellings(raw: bytes) -> set[str]:
+    """Alone, and inside longer data such as `user:password`, where it may start at any byte."""
+    from base64 import b64encode, urlsafe_b64encode
+
+    spellings = set()
+    for encode in (b64encode, urlsafe_b64encode):
+        spellings.add(encode(raw).decode())
+        for before in range(3):
+            # A character holds six bits. Those at the two ends also hold the neighbours'.
+            first, last = (before * 8 + 5) // 6, (before + len(raw)) * 8 // 6
+            if last - first >= MIN_UNBOUNDED_LENGTH:
+                spellings.add(encode(bytes(before) + raw).decode()[first:last])
+    return spellings
 
 
 def keep_secret(value: object) -> None:
@@ -67,7 +109,7 @@ def keep_secret(value: object) -> None:
         for item in value.values() if isinstance(value, dict) else value:
             if isinstance(item, (str, dict, list)):
                 keep_secret(item)
-    else:
+    elif value not in (None, ""):
         known_secrets.values.add(as_text(value))
         redact_standard_streams()
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from .commands import Command
 from .errors import CliError, ErrorJson
 from .json_data import ALWAYS_VALID, as_json_types
-from .signature import Command
-from .text import aligned, as_text, one_line
+from .text import aligned, as_text, escape_controls, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,28 +14,38 @@ if TYPE_CHECKING:
     from .base import JsonObject
 
 
-def result_text(command: Command, result: object) -> str:
+def result_text(command: Command, result: object, *, at_terminal: bool) -> str:
     data = as_json_types(result)  # also with `render`, so that both modes refuse the same results
-    render = command.options.get("render")
-    return str(render(result) or "") if render else "\n".join(text_lines(data))
+    if render := command.options.get("render"):
+        rendered: object = render(result)
+        return "" if rendered is None else str(rendered)
+    return default_text(data, at_terminal=at_terminal)
 
 
-def details_text(command: Command | None, error: CliError, redacted: object) -> str:
+def default_text(data: object, *, at_terminal: bool) -> str:
+    text = "\n".join(text_lines(data))
+    return escape_controls(text) if at_terminal else text
+
+
+def details_text(
+    command: Command | None, error: CliError, redacted: object, *, at_terminal: bool
+) -> str:
     """An error's details go through `render` if they are a result of the command."""
     if command and "render" in command.options and redacted is not None:
         try:
             if command.output:
                 command.output.check(error.details)
             if as_json_types(error.details) == redacted:  # else it could show part of a secret
-                return result_text(command, error.details)
+                return result_text(command, error.details, at_terminal=at_terminal)
         except Exception:
             pass  # they are something else
-    return "\n".join(text_lines(redacted))
+    return default_text(redacted, at_terminal=at_terminal)
 
 
 def error_text(error: ErrorJson) -> str:
     message = error["message"].replace("\n", "\n       ")
-    return f"error: {message}\n" + (f"hint: {error['hint']}\n" if error.get("hint") else "")
+    hint = f"hint: {error['hint']}\n" if error.get("hint") else ""
+    return escape_controls(f"error: {message}\n{hint}")
 
 
 def text_lines(value: Any) -> list[str]:

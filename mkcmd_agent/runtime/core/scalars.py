@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from .json_data import JsonFloat, as_json_type, as_json_types, is_finite, type_name
-from .shapes import Reading, Shape
+from .paths import names_stdout, path_from_text
+from .shapes import Reading, Refusal, Shape
 from .text import FALSE_WORDS, TRUE_WORDS, as_text
+from .times import parse_date, parse_datetime
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from .base import JsonObject
@@ -45,8 +47,11 @@ class Scalar(Shape):
 
     def read(self, value: Any, where: str, reading: Reading) -> Any:
         converted = self.parse(value)
-        if self.label == "path" and reading.confine:
-            reading.confine(converted)
+        if self.label == "path":
+            if reading.confine:
+                reading.confine(converted)
+            if names_stdout(str(converted)):
+                raise Refusal("expected a file, as stdout carries only the result")
         return converted
 
     def parse(self, value: Any) -> Any:
@@ -57,17 +62,18 @@ class Scalar(Shape):
             return int(value)  # the usual case, kept quick for long lists
         if label in ("integer", "number", "decimal"):
             return self.parse_number(value)
+        value = digits_of(value) if self.json_type == "string" else value
+        if type(value) is str and kind is str:
+            return value
         if type(value) is not str or not value or "\0" in value or label == "null":
             raise ValueError
-        if kind is bool:
-            return parse_boolean(value)
-        return kind.fromisoformat(value) if label in ("date", "date-time") else kind(value)
+        return TEXT_PARSERS[label](kind, value)
 
     def parse_number(self, value: Any) -> Any:
         if self.kind is int and isinstance(value, float):
             if value.is_integer() and abs(value) < LARGEST_EXACT_FLOAT:
                 return int(value)
-        text = value.text if type(value) is JsonFloat else str(value)
+        text = str(digits_of(value))
         # Python alone would also take `1_0`, ` 1` and the digits of other scripts.
         if not text.isascii() or "_" in text or text != text.strip():
             raise ValueError
@@ -94,10 +100,34 @@ class Scalar(Shape):
         return usual_spelling == text or self.label not in OUTPUT_FORMATS
 
 
+def digits_of(value: object) -> object:
+    """A JSON number as it was written, since hosts and models send `94107` for a text."""
+    if type(value) is JsonFloat:
+        return value.text
+    return str(value) if type(value) is int else value
+
+
+def parse_uuid(kind: Any, text: str) -> object:
+    parsed = kind(text)
+    # `UUID` hands its digits to `int`, which would skip a `_`, a sign or a space.
+    if parsed.hex != text.lower().removeprefix("urn:uuid:").strip("{}").replace("-", ""):
+        raise ValueError
+    return parsed
+
+
 def parse_boolean(text: str) -> bool:
     if text.lower() not in TRUE_WORDS + FALSE_WORDS:
         raise ValueError
     return text.lower() in TRUE_WORDS
+
+
+TEXT_PARSERS: dict[str, Callable[[Any, str], object]] = {  # by label; each gets the type too
+    "boolean": lambda _, text: parse_boolean(text),
+    "path": path_from_text,
+    "date": lambda _, text: parse_date(text),
+    "date-time": lambda _, text: parse_datetime(text),
+    "uuid": parse_uuid,
+}
 
 
 class Choice(Shape):
@@ -120,11 +150,10 @@ class Choice(Shape):
         return {**typed, "enum": list(self.members)}
 
     def read(self, value: Any, where: str, reading: Reading) -> Any:
-        if self.label != "string":
-            value = as_text(Scalar(*self.kinds).parse(value))
-        if type(value) is not str or value not in self.spellings:
+        spelling = as_text(Scalar(*self.kinds).parse(value))
+        if spelling not in self.spellings:
             raise ValueError
-        return self.spellings[value]
+        return self.spellings[spelling]
 
     def check(self, value: Any) -> None:
         value = as_json_type(value)

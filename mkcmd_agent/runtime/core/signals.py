@@ -1,25 +1,51 @@
-"""Ctrl-C, SIGTERM and SIGHUP."""
+"""Ctrl-C, SIGTERM and SIGHUP: the command unwinds, the answer is written, and the process ends."""
 
 from __future__ import annotations
 
+import _thread
 import os
 import sys
 import time
 
 from .base import signal
 from .context import Context
+from .stdio import flush_standard_streams
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
 
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 ECHO_SECONDS = 0.5  # `timeout` and process groups send two signals at once
+UNWIND_SECONDS = 1.9  # after SIGTERM, until the command must have begun to unwind
+
+
+def restore_in_forks(handlers: dict[int, Any]) -> None:
+    """Signals wait during a fork, or one for the new child would be taken for ours."""
+    masks = {}  # by thread
+
+    def hold() -> None:
+        masks[_thread.get_ident()] = signal.pthread_sigmask(signal.SIG_BLOCK, handlers)
+
+    def release() -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, masks.pop(_thread.get_ident()))
+
+    def restore() -> None:
+        signal.set_wakeup_fd(-1)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        release()
+
+    os.register_at_fork(before=hold, after_in_parent=release, after_in_child=restore)
 
 
 class SignalTrap:
-    """Lets a request to stop unwind the command, so that it cleans up and still answers."""
-
-    def __init__(self, ctx: Context) -> None:
-        self.ctx = ctx
-        self.number: int = signal.SIGINT
-        self.received_at = -ECHO_SECONDS
+    def __init__(self, ctx: Context, give_up: Callable[[], object]) -> None:
+        """`give_up` writes the answer for a command that will not."""
+        self.ctx, self.give_up = ctx, give_up
+        self.number: int | None = None  # the first that the command was told of
+        self.received_at = 0.0
 
     def install(self) -> None:
         numbers = [getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)]
@@ -27,19 +53,66 @@ class SignalTrap:
         for number, handler in before.items():
             if handler != signal.SIG_IGN:
                 signal.signal(number, self.interrupt)
-
-        def restore() -> None:
-            for number, handler in before.items():
-                signal.signal(number, handler)
-
-        if sys.platform != "win32":
-            os.register_at_fork(after_in_child=restore)
+        if sys.platform == "win32":
+            return
+        restore_in_forks(before)
+        reader, writer = os.pipe()
+        os.set_blocking(writer, False)
+        signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+        try:
+            _thread.start_new_thread(self.watch, (reader, numbers))
+        except RuntimeError:  # no threads are allowed here; the command can still run
+            pass
 
     def interrupt(self, number: int, _frame: object) -> None:
-        if time.monotonic() - self.received_at > ECHO_SECONDS:
+        if self.number is None:
             self.number, self.received_at = number, time.monotonic()
-            self.ctx.cancel()
-            raise KeyboardInterrupt
+            self.ctx._interrupt(number)
+        elif sys.platform == "win32" and time.monotonic() - self.received_at > ECHO_SECONDS:
+            self.force_end(number)
 
-    def exit_status(self) -> int:
-        return 128 + self.number
+    def watch(self, reader: int, numbers: list[int]) -> None:
+        """Python runs a handler only between instructions, but this thread hears at once."""
+        signal.pthread_sigmask(signal.SIG_BLOCK, numbers)  # they must wake the main thread
+        first_at = None
+        while True:
+            try:
+                (number,) = os.read(reader, 1)
+            except (OSError, ValueError):  # the command has closed every descriptor
+                return
+            if signal.getsignal(number) != self.interrupt:  # the command has its own handler
+                continue
+            first_at = first_at or time.monotonic()
+            if time.monotonic() - first_at > ECHO_SECONDS:
+                self.force_end(number)
+            elif number == signal.SIGTERM:
+                _thread.start_new_thread(self.end_unless_unwinding, (number,))
+
+    def end_unless_unwinding(self, number: int) -> None:
+        time.sleep(UNWIND_SECONDS)
+        if self.number is None:
+            self.force_end(number)
+
+    def force_end(self, number: int) -> None:
+        """From any thread, and whatever the main one is blocked in."""
+        try:
+            self.ctx._kill_programs()
+            _thread.start_new_thread(self.give_up, ())  # it would block, if nobody is reading
+            time.sleep(0.05)
+            if sys.platform != "win32":
+                import ctypes
+
+                # `signal.signal` would refuse, off the main thread.
+                ctypes.pythonapi.PyOS_setsig(number, None)
+                os.kill(os.getpid(), number)
+        finally:
+            os._exit(128 + number)
+
+    def end_process(self, status: int | None) -> None:
+        """By the signal, unless the command chose a status. Python's own exit waits for threads."""
+        number = self.number or signal.SIGINT
+        flush_standard_streams()
+        if status is None and sys.platform != "win32":
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+        os._exit(128 + number if status is None else status)

@@ -1,133 +1,66 @@
-"""From a function to a command."""
+"""What a function declares. `inspect` would take longer to import than all the rest."""
 
 from __future__ import annotations
 
-from .base import ABSENT
-from .context import Context
-from .declarations import Options, check_options
-from .errors import InvalidCommand
-from .hints import Hint, ShapeBuilder
-from .parameters import GLOBAL_FLAGS, FlagSpelling, Parameter, is_flag
-from .routes import route_name, route_segments
-from .shapes import Shape
+from .declarations import Options
+from .hints import Hint
+from .json_data import type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
+
+    from .base import Values
 
 TAKES_VAR_ARGUMENTS = 0x04 | 0x08  # bits of `co_flags`
 IS_GENERATOR = 0x20 | 0x200
 
 
-class Signature:
-    """What a function declares. `inspect` would take longer to import than all the rest."""
+def defaults_of(function: Any) -> Values:
+    code, trailing = function.__code__, function.__defaults__ or ()
+    names = code.co_varnames[code.co_argcount - len(trailing) : code.co_argcount]
+    return dict(zip(names, trailing, strict=False)) | (function.__kwdefaults__ or {})
 
-    def __init__(self, function: Any) -> None:
-        self.options: Options = getattr(function, "__command__", Options())
-        while hasattr(function, "__wrapped__"):
-            function = function.__wrapped__
-        self.function = function
-        code = function.__code__
+
+class Signature:
+    """Raises TypeError if `run` is no function, nor anything that ends in one."""
+
+    def __init__(self, run: Any) -> None:
+        self.options: Options = getattr(run, "__command__", Options())
+        self.defaults: Values = {}
+        self.bound = 0  # how many of the first parameters a `partial` or a method has filled
+        while (inner := self.peel(run)) is not run:
+            run = inner
+            self.options = self.options or getattr(run, "__command__", Options())
+        self.function, code = run, run.__code__
         count = code.co_argcount + code.co_kwonlyargcount
-        self.names: list[str] = list(code.co_varnames[:count])
-        self.by_position = self.names[: code.co_posonlyargcount]
+        self.names: list[str] = list(code.co_varnames[min(self.bound, code.co_argcount) : count])
+        self.by_position = [
+            n for n in code.co_varnames[: code.co_posonlyargcount] if n in self.names
+        ]
         self.rest_name = code.co_varnames[count] if code.co_flags & TAKES_VAR_ARGUMENTS else None
         self.yields = bool(code.co_flags & IS_GENERATOR)
-        trailing = function.__defaults__ or ()
-        with_default = self.names[code.co_argcount - len(trailing) : code.co_argcount]
-        self.defaults = dict(zip(with_default, trailing, strict=False))
-        self.defaults.update(function.__kwdefaults__ or {})
+
+    def peel(self, run: Any) -> Any:
+        """What `run` calls. A default that an outer layer gives is the one that holds."""
+        kind = type_name(type(run))
+        if kind == "functools.partial":
+            self.bound += len(run.args)
+            self.defaults = run.keywords | self.defaults
+            return run.func
+        if kind == "builtins.method":
+            self.bound += 1
+            return run.__func__
+        if kind == "builtins.function":
+            self.defaults = defaults_of(run) | self.defaults
+            return getattr(run, "__wrapped__", run)
+        if hasattr(run, "__wrapped__"):
+            return run.__wrapped__
+        if callable(run) and hasattr(type(run).__call__, "__code__") and not isinstance(run, type):
+            return run.__call__
+        raise TypeError("it has no function `run`; define one")
 
     def hint(self, name: str) -> Hint | None:
         """That of a parameter, or of `return`."""
         annotations = self.function.__annotations__
         return Hint(annotations[name], self.function.__globals__) if name in annotations else None
-
-
-class Command:
-    """A route and its `run`, read once. A wrong declaration raises InvalidCommand."""
-
-    def __init__(self, route: str, run: Any, signature: Signature | None = None) -> None:
-        self.route, self.name, self.run = route, route_name(route), run
-        self.signature = signature or Signature(run)
-        self.options = self.signature.options
-        self.doc: str | None = self.signature.function.__doc__
-        self.file: str = self.signature.function.__code__.co_filename
-        self.confirm = self.options.get("confirm", self.options.get("destructive", False))
-        self.segments = route_segments(route)
-        self.parameters: dict[str, Parameter] = {}
-        self.flags: dict[str, FlagSpelling] = {}
-        self.output: Shape | None = None
-        self.context_name = ""
-        self.faults: list[str] = []
-        self.attempt("@command", check_options, self.options)
-        self.attempt("run", self.read_signature)
-        self.positionals = [each for each in self.parameters.values() if each.positional]
-        self.by_key = {each.key: each for each in self.parameters.values() if not each.param.secret}
-        for each in self.positionals[:-1]:
-            if each.repeats:
-                self.faults.append(f"parameter `{each.name}`: a list takes the rest; put it last")
-        if self.faults:
-            raise InvalidCommand(self.file, ". ".join(self.faults))
-
-    def attempt(self, subject: str, step: Callable[..., None], *arguments: object) -> None:
-        """Note a step's fault and go on, so that the author sees them all at once."""
-        try:
-            step(*arguments)
-        except RecursionError:
-            self.faults.append(f"{subject}: its alias holds itself; use `Any` or a TypedDict there")
-        except NameError as error:
-            self.faults.append(f"{subject}: {error}; import it at run time, at the top of the file")
-        except Exception as error:
-            self.faults.append(f"{subject}: {error}")
-
-    def read_signature(self) -> None:
-        signature = self.signature
-        if signature.yields:
-            raise TypeError("it must return its result, not yield it")
-        if signature.rest_name:
-            raise TypeError(f"replace `*{signature.rest_name}` with a named list or dict")
-        for name in signature.names:
-            self.attempt(f"parameter `{name}`", self.read_parameter, name)
-        self.attempt("the return type", self.read_result)
-        for name in self.segments:
-            each = self.parameters.get(name)
-            is_unfit = each and (each.param.secret or each.repeats or each.is_switch)
-            if is_unfit or name not in signature.names:
-                raise TypeError(
-                    f"the route has <{name}>; give it a parameter such as `{name}: str`"
-                )
-
-    def read_parameter(self, name: str) -> None:
-        hint = self.signature.hint(name) or Hint(Context if name == "ctx" else object, {})
-        if isinstance(hint.type, type) and issubclass(hint.type, Context):
-            self.context_name = name
-            return
-        positional = name in self.signature.by_position and name not in self.segments
-        self.add(Parameter(name, hint, self.signature.defaults.get(name, ABSENT), positional))
-
-    def read_result(self) -> None:
-        if hint := self.signature.hint("return"):
-            self.output = ShapeBuilder(output=True).build(hint)
-
-    def add(self, new: Parameter) -> None:
-        for old in self.parameters.values():
-            if old.key == new.key:
-                raise TypeError(f"it and `{old.name}` are both `{new.key}` in JSON; rename one")
-        fix = "rename one with Flag(name=...)"
-        for spelling in new.flags():
-            flag = spelling.text
-            if not is_flag(flag) or "=" in flag:
-                raise TypeError(f"{flag} is not a flag; a short is one letter, a name one word")
-            if flag == "-h" or self.is_built_in_flag(flag):
-                raise TypeError(f"it and the built-in {flag} have one spelling; {fix}")
-            if flag in self.flags:
-                raise TypeError(
-                    f"it and `{self.flags[flag].parameter.name}` are both {flag}; {fix}"
-                )
-            self.flags[flag] = spelling
-        self.parameters[new.name] = new
-
-    def is_built_in_flag(self, flag: str) -> bool:
-        return flag in GLOBAL_FLAGS or (flag == "--yes" and bool(self.confirm))

@@ -82,6 +82,12 @@ def reopen_closed_streams() -> None:
             reopen_stream(descriptor)
 
 
+def flush_standard_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if not stream.closed:
+            ignore_os_error(stream.flush)
+
+
 def write_stderr(text: str) -> None:
     try:
         sys.stderr.write(text)
@@ -90,8 +96,10 @@ def write_stderr(text: str) -> None:
         pass
 
 
-def ignore_os_error(action: Callable[..., object], *arguments: object) -> None:
+def ignore_os_error(action: Callable[..., object], *arguments: object) -> bool:
+    """Tells whether it worked."""
     try:
         action(*arguments)
     except OSError:
-        pass
+        return False
+    return True

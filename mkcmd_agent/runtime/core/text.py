@@ -18,10 +18,20 @@ def as_text(value: object) -> str:
     return str(value).lower() if type(value) is bool else str(value)
 
 
-def one_line(text: str) -> str:
+def escape_controls(text: str, keep: str = "\n\t") -> str:
+    """Show as escapes the characters that a terminal would act on, or that are no text."""
     if text.isprintable():
         return text
-    return "".join(repr(c)[1:-1] if c < " " or c in "\x7f\x85\u2028\u2029" else c for c in text)
+    controls = [c for c in set(text) if c not in keep and is_control(c)]
+    return text.translate({ord(c): repr(c)[1:-1] for c in controls})
+
+
+def is_control(c: str) -> bool:
+    return c < " " or "\x7f" <= c <= "\x9f" or c in "\u2028\u2029" or "\ud800" <= c <= "\udfff"
+
+
+def one_line(text: str) -> str:
+    return text if text.isprintable() else escape_controls(text, keep="")
 
 
 def joined(separator: str, *parts: str | None) -> str:

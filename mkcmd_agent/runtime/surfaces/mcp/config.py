@@ -28,7 +28,7 @@ def run(
         root: The folder that the server will work in.
     """
     app = ctx.app
-    program, *args = [*own_command(), "mcp", "serve", "--root", root_folder(root)]
+    program, *args = [*own_command(app.name), "mcp", "serve", "--root", root_folder(root)]
     if ctx.read_only:  # a host need not pass the variable on
         args.append("--read-only")
     variables = variables_of(app)
@@ -36,7 +36,8 @@ def run(
     ctx.log(f"Merge this into {FILES[host]}.")
 
     if host == "codex":
-        table = {"command": program, "args": args, "env_vars": list(variables)}
+        passed_on = [*variables, f"{app.env_prefix}_READ_ONLY"]  # it passes on no others
+        table = {"command": program, "args": args, "env_vars": passed_on}
         # JSON's strings and arrays are TOML's too, but for a bare DEL.
         lines = [f"{key} = {dump_json(value)}" for key, value in table.items() if value]
         return "\n".join([f"[mcp_servers.{name}]", *lines]).replace("\x7f", "\\u007f")
@@ -65,14 +66,42 @@ def reference(host: str, variable: str, required: bool) -> str:
     return f"${{{variable}}}" if required else f"${{{variable}:-}}"
 
 
-def own_command() -> list[str]:
+def own_command(name: str) -> list[str]:
     """How to start this program from any folder, with any PATH."""
     script = os.path.abspath(sys.argv[0])
     spec = sys.modules["__main__"].__spec__
     if getattr(sys, "frozen", False):
         return [sys.executable]
+    if runner := command_past_cache(name):
+        return runner
     if spec and spec.parent:
         return [sys.executable, "-m", spec.parent]
     if script.endswith((".py", ".pyz")):
         return [sys.executable, script]
     return [script if os.path.exists(script) else script + ".exe"]
+
+
+def command_past_cache(name: str) -> list[str] | None:
+    """`uvx` and `pipx run` install into a cache, which they prune. Such a host must ask them."""
+    import json
+    import shutil
+    from importlib import metadata
+    from pathlib import Path
+
+    if not any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).parents):
+        return None
+    scripts = metadata.entry_points(group="console_scripts", name=name)
+    distribution = next((script.dist for script in scripts), None)
+    uv, pipx = os.environ.get("UV") or shutil.which("uv"), shutil.which("pipx")
+    if distribution is None or not (uv or pipx):
+        return None
+    source = f"{distribution.name}=={distribution.version}"
+    if origin := json.loads(distribution.read_text("direct_url.json") or "{}"):
+        source = origin["url"]
+        if vcs := origin.get("vcs_info"):
+            source = f"{vcs['vcs']}+{source}@{vcs['commit_id']}"
+        if "subdirectory" in origin:
+            source += f"#subdirectory={origin['subdirectory']}"
+    if uv:
+        return [uv, "tool", "run", "--from", source, name]
+    return [str(pipx), "run", "--spec", source, name]

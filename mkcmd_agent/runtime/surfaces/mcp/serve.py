@@ -1,10 +1,12 @@
-"""`mcp serve`: set the process up as a server, then hand over to the protocol."""
+"""`mcp serve`: set the process up as the server, or as one of its workers."""
 
 from __future__ import annotations
 
 import os
 
-from ...core import CallContext, UsageError, command
+from ...core import CallContext, UsageError, command, expand_home, flush_standard_streams
+
+WORKER_VARIABLE = "MKCMD_MCP_WORKER"  # set by the server, to the worker's extra pipes
 
 
 @command(read_only=True)
@@ -18,25 +20,38 @@ def run(
         read_only: Offer only the commands that are marked read-only.
         only: Offer only this group or command.
     """
+    # These are ours alone: a command, or a program that it starts, sees an empty stdin.
+    incoming = open(os.dup(0), "rb", closefd=False)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    if pipes := os.environ.pop(WORKER_VARIABLE, None):
+        from .worker import Worker
+
+        return Worker(ctx.app, incoming, take_stdout(ctx), pipes).run()
+
+    import threading
+
+    from .pool import Launcher, Pool
     from .protocol import Server
     from .tools import Toolbox
 
-    app, folder = ctx.app, root_folder(root)
-    # Requests are ours alone: a command, or a program that it starts, sees an empty stdin.
-    requests = open(os.dup(0), "rb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    folder, read_only = root_folder(root), read_only or ctx.read_only
+    launcher = Launcher(folder, read_only)  # before an import can change the environment
     os.chdir(folder)
-    toolbox = Toolbox(app, folder, read_only or ctx.read_only, only or [])
-    replies = ctx.answer.fileno()
-    ctx.answer = open(os.devnull, "w", encoding="utf-8")  # no envelope may follow the last reply
-    server = Server(toolbox, requests, replies)
-    try:
-        ctx.wait_for(server.run, server.stop)
-    finally:
-        toolbox.spool.close()
+    server = Server(Toolbox(ctx.app, read_only, only or []), Pool(launcher), take_stdout(ctx))
+    server.run(incoming)
+    if any(not thread.daemon for thread in threading.enumerate()[1:]):  # an import started it
+        flush_standard_streams()
+        os._exit(0)
+
+
+def take_stdout(ctx: CallContext) -> int:
+    """No envelope may follow the last reply."""
+    descriptor = ctx.answer.fileno()
+    ctx.answer = open(os.open(os.devnull, os.O_WRONLY), "w", encoding="utf-8", closefd=False)
+    return descriptor
 
 
 def root_folder(root: str) -> str:
-    if not os.path.isdir(root):
+    if not os.path.isdir(expand_home(root)):
         raise UsageError(f"Invalid value for --root: {root!r} is not a folder.", "Create it first.")
-    return os.path.realpath(root)
+    return os.path.realpath(expand_home(root))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 import threading
 
-from ...core import CliError, UsageError, command, dump_json, object_schema, quote
+from ...core import CliError, UsageError, command, dump_json, error_json, object_schema, quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
     from ...core import JsonObject
 
+READER = "result_read"
 MAX_REPLY_BYTES = 32 * 1024
 MAX_STORE_BYTES = 512 * 1024 * 1024
 MAX_RESULTS = 128  # each holds a descriptor, and macOS allows a process 256
@@ -26,12 +28,39 @@ SPOOLED_SCHEMA = {
 }
 
 
+def text_block(text: str) -> str:
+    return f'{{"type":"text","text":{json.encoder.encode_basestring(text)}}}'
+
+
 class Spool:
     """The files have no name, so nobody else can open them, and they go however we exit."""
 
     def __init__(self) -> None:
         self.files: dict[str, tuple[BinaryIO, int]] = {}  # least recently used first
         self.lock = threading.Lock()
+
+    def tool_result(self, kind: str, data: bytes) -> str:
+        """A CallToolResult as JSON text, from the JSON of a "result" or an "error"."""
+        is_large = len(data) > MAX_REPLY_BYTES
+        if kind == "error":
+            text = self.short_error(data) if is_large else data.decode()
+            return f'{{"content":[{text_block(text)}],"isError":true}}'
+        try:
+            text = (
+                dump_json({"spooled": self.keep(data)})
+                if is_large
+                else f'{{"result":{data.decode()}}}'
+            )
+        except CliError as error:
+            return self.tool_result("error", dump_json(error_json(error)).encode())
+        return f'{{"content":[{text_block(text)}],"structuredContent":{text}}}'
+
+    def short_error(self, data: bytes) -> str:
+        short = {key: part[:2000] for key, part in json.loads(data).items() if key != "details"}
+        try:
+            return dump_json({**short, "details": {"spooled": self.keep(data)}})
+        except CliError:
+            return dump_json(short)
 
     def keep(self, data: bytes) -> JsonObject:
         import tempfile

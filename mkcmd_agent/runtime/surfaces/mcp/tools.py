@@ -1,29 +1,38 @@
-"""Commands as MCP tools: their listing, and one call from arguments to result."""
+"""Commands as MCP tools: what the host is told of them."""
 
 from __future__ import annotations
 
-import os
-
 from ... import core
-from ...core import CallContext, CliError, UsageError, dump_json, object_schema, without_none
-from .spool import MAX_REPLY_BYTES, SPOOLED_SCHEMA, Spool
+from ...core import UsageError, dump_json, object_schema, without_none
+from .spool import READER, SPOOLED_SCHEMA, Spool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ...core import App, ErrorJson, JsonObject, Record
+    from ...core import App, JsonObject, Record
 
-READER = "result_read"
-ANNOTATIONS = ("readOnly", "destructive", "idempotent")
+MAX_INSTRUCTION_BYTES = 2000  # hosts cut them at 2 KB
+MAX_NOTED_DEFAULT = 60  # characters
+LIMIT_WORDS = {
+    "minimum": "min {}",
+    "maximum": "max {}",
+    "formatMinimum": "min {}",
+    "formatMaximum": "max {}",
+    "minLength": "min length {}",
+    "maxLength": "max length {}",
+    "minItems": "min {} items",
+    "maxItems": "max {} items",
+    "pattern": "matches {}",
+}
 
 
 class Toolbox:
-    def __init__(self, app: App, root: str, read_only: bool, only: list[str]) -> None:
-        self.app, self.root, self.read_only = app, root, read_only
+    def __init__(self, app: App, read_only: bool, only: list[str]) -> None:
+        self.app, self.read_only = app, read_only
         self.spool = Spool()
-        self.writing = False
         self.reader = core.Command(READER, self.spool.reader())
         check_groups(app, only)
         listing = app.catalog.listing(*only)
+        self.groups = listing.groups
         records = [*listing.records, core.record_of(self.reader, app.name)]
         core.refuse_tool_collisions(records)
         self.records = {tool: each for each in records if (tool := core.tool_name(each))}
@@ -35,53 +44,26 @@ class Toolbox:
     def is_read_only(self, tool: str) -> bool:
         return tool in self.records and bool(self.records[tool].get("readOnly"))
 
+    def offered(self) -> dict[str, Record]:
+        return {t: r for t, r in self.records.items() if r.get("readOnly") or not self.read_only}
+
     def listing(self) -> list[JsonObject]:
-        return [
-            tool_entry(tool, record)
-            for tool, record in self.records.items()
-            if record.get("readOnly") or not self.read_only
-        ]
+        return [tool_entry(tool, record) for tool, record in self.offered().items()]
 
-    def call(self, tool: str, arguments: JsonObject, ctx: CallContext) -> str:
-        """A CallToolResult as JSON text. Whatever the command does, this returns."""
-        may_write = not self.is_read_only(tool)
-        try:
-            if may_write:
-                self.writing = True
-                os.chdir(self.root)
-            command = self.reader if tool == READER else self.app.commands.load(self.routes[tool])
-            given = core.Arguments(command)
-            given.take_json(arguments)
-            text = core.after_run(dump_json, core.execute(given, ctx))
-            # A character is at most four bytes, so most results need no count.
-            if len(text) > MAX_REPLY_BYTES // 4 and len(data := utf8(text)) > MAX_REPLY_BYTES:
-                text = dump_json({"spooled": self.spool.keep(data)})
-            else:
-                text = f'{{"result":{text}}}'
-            return f'{{"content":[{text_block(text)}],"structuredContent":{text}}}'
-        except BaseException as caught:
-            error = core.error_json(core.as_cli_error(caught, self.app))
-            return f'{{"content":[{text_block(self.error_text(error))}],"isError":true}}'
-        finally:
-            if may_write:
-                self.writing = False
-            core.ignore_os_error(self.tidy_up)
-
-    def error_text(self, error: ErrorJson) -> str:
-        text = dump_json(error)
-        if len(data := utf8(text)) <= MAX_REPLY_BYTES:
-            return text
-        short = {key: str(part)[:2000] for key, part in error.items() if key != "details"}
-        try:
-            return dump_json({**short, "details": {"spooled": self.spool.keep(data)}})
-        except CliError:
-            return dump_json(short)
-
-    def tidy_up(self) -> None:
-        """Undo what a one-shot program may leave behind, since the next call shares the process."""
-        core.reopen_closed_streams()
-        if not self.writing:  # never move the floor under a command that has changed folder
-            os.chdir(self.root)
+    def instructions(self) -> str:
+        """What the program and its groups are for: as much as fits, outermost first."""
+        used = set()
+        for record in self.offered().values():
+            used.update([record["name"], *core.parents(record["name"])])
+        text = self.app.about.encode(errors="replace")[:MAX_INSTRUCTION_BYTES].decode(
+            errors="ignore"
+        )
+        for group in sorted(self.groups, key=lambda name: name.count(" ")):
+            line = f"\n{core.default_tool(group)}_*: {self.groups[group]}"
+            fits = len((text + line).encode(errors="replace")) <= MAX_INSTRUCTION_BYTES
+            if group in used and self.groups[group] and fits:
+                text += line
+        return text
 
 
 def check_groups(app: App, only: list[str]) -> None:
@@ -107,20 +89,57 @@ def tool_entry(name: str, record: Record) -> JsonObject:
     shapes = {"result": record.get("outputSchema"), "spooled": SPOOLED_SCHEMA}
     if name == READER:
         del shapes["spooled"]
-    hints = without_none({f"{key}Hint": record.get(key) for key in ANNOTATIONS})
+    asks = "confirm" in record
+    hints = {
+        "readOnlyHint": None if asks else record.get("readOnly"),  # a host would run it unasked
+        "destructiveHint": record.get("destructive"),
+        "idempotentHint": record.get("idempotent"),
+        "openWorldHint": record.get("openWorld"),
+    }
     entry = {
         "name": name,
         "description": tool_description(record),
-        "inputSchema": record["inputSchema"],
+        "inputSchema": tool_input_schema(record),
         "outputSchema": object_schema(shapes, []) if shapes["result"] else None,
-        "annotations": hints or None,
+        "annotations": without_none(hints) or None,
+        "_meta": {"anthropic/requiresUserInteraction": True} if asks else None,
     }
     return without_none(entry)
 
 
-def text_block(text: str) -> str:
-    return f'{{"type":"text","text":{dump_json(text)}}}'
+def tool_input_schema(record: Record) -> JsonObject:
+    kept_out = {core.key_of(each) for each in core.argv_records(record) if each.get("mcp") is False}
+    schema = record["inputSchema"]
+    properties = {key: each for key, each in schema["properties"].items() if key not in kept_out}
+    return for_hosts({**schema, "properties": properties})
 
 
-def utf8(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")  # a lone surrogate becomes its JSON escape
+def for_hosts(schema: JsonObject) -> JsonObject:
+    """With each property's keywords also said in words, since some hosts drop them."""
+    schema = {keyword: value for keyword, value in schema.items() if keyword != "nullable"}
+    for keyword in ("items", "additionalProperties"):
+        if isinstance(schema.get(keyword), dict):
+            schema[keyword] = for_hosts(schema[keyword])
+    if "properties" in schema:
+        schema["properties"] = {
+            key: with_notes(for_hosts(each)) for key, each in schema["properties"].items()
+        }
+    return schema
+
+
+def with_notes(schema: JsonObject) -> JsonObject:
+    notes = limit_notes(schema) + [f"each {note}" for note in limit_notes(schema.get("items", {}))]
+    if "default" in schema and len(default := dump_json(schema["default"])) <= MAX_NOTED_DEFAULT:
+        notes.insert(0, f"default {default}")
+    if not notes:
+        return schema
+    return schema | {
+        "description": core.joined(" ", schema.get("description"), f"({', '.join(notes)})")
+    }
+
+
+def limit_notes(schema: JsonObject) -> list[str]:
+    notes = [schema["format"]] if "format" in schema else []
+    return notes + [
+        words.format(schema[key]) for key, words in LIMIT_WORDS.items() if key in schema
+    ]

@@ -1,0 +1,63 @@
+"""Installing a project's dependencies into a folder, at the versions that it was tested with."""
+
+import shutil
+import tempfile
+import tomllib
+from collections import Counter
+from pathlib import Path
+
+from mkcmd_agent.project.environment import run_tool, uv
+from mkcmd_agent.project.layout import Project
+from mkcmd_agent.runtime.core import CliError, Context
+
+OTHER_LOCK_FILES = ("pylock.toml", "poetry.lock", "pdm.lock")
+HINT = "Fix what uv reports. If the dependencies have changed, lock or install them again."
+
+
+def install_dependencies(ctx: Context, project: Project, folder: Path, *, code: str) -> None:
+    """`code` is that of the error, should it fail."""
+    folder.mkdir(exist_ok=True)
+    if not project.has_dependencies:
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        pins = Path(scratch) / "pins.txt"
+        pins.write_text("\n".join(tested_versions(ctx, project, code)), "utf-8")
+        argv = uv("pip", "install", "--python", project.python(), "--target", folder)
+        argv += ["--no-editable", "--link-mode", "copy", "--requirements", "pyproject.toml"]
+        # uv would split a path at its spaces.
+        run_tool(ctx, [*argv, "--constraints", pins.as_uri()], project.root, code=code, hint=HINT)
+    shutil.rmtree(folder / "bin", ignore_errors=True)
+    for local in (folder / ".lock", *folder.glob("*.dist-info/direct_url.json")):
+        local.unlink(missing_ok=True)  # a direct URL may hold a path or a password
+
+
+def tested_versions(ctx: Context, project: Project, code: str) -> list[str]:
+    """Those of the lock file, else of the environment."""
+    if project.uv_lock():
+        argv = uv("export", "--frozen", "--no-hashes", "--no-emit-local", "--no-default-groups")
+    elif locks := [file for name in OTHER_LOCK_FILES if (file := project.root / name).is_file()]:
+        return versions_in(locks[0], code)
+    elif project.has_environment():
+        argv = uv("pip", "freeze", "--exclude-editable", "--python", project.python())
+    else:
+        return []
+    lines = run_tool(ctx, argv, project.root, code=code, hint=HINT).splitlines()
+    return [line for line in lines if " @ file:" not in line]
+
+
+def versions_in(lock: Path, code: str) -> list[str]:
+    try:
+        table = tomllib.loads(lock.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise CliError(f"Cannot read {lock}: {error}.", code=code, hint=HINT) from None
+    packages = [
+        each for each in table.get("package", table.get("packages", [])) if "version" in each
+    ]
+    counts = Counter(each["name"] for each in packages)
+    pins = []
+    for each in packages:
+        pin, marker = f"{each['name']}=={each['version']}", each.get("marker", each.get("markers"))
+        if isinstance(marker, str) and counts[each["name"]] > 1:  # one for each Python or system
+            pin += f" ; {marker}"
+        pins.append(pin)
+    return pins

@@ -1,0 +1,42 @@
+"""What a flag looks like, and those that every command has."""
+
+from __future__ import annotations
+
+# Editors and chat programs turn `--` into one of the longer ones.
+DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212\uff0d"
+
+
+class GlobalFlag:
+    def __init__(self, about: str, *, value: str = "", short: str = "") -> None:
+        self.about, self.short = about, short
+        self.value = value  # its name in help; empty if the flag takes none
+
+
+GLOBAL_FLAGS = {
+    "--json": GlobalFlag("Print one line of JSON."),
+    "--json-input": GlobalFlag(
+        "Take arguments from a JSON object; flags win.", value="JSON|@FILE|-"
+    ),
+    "--json-fields": GlobalFlag("Keep only these keys of the result; implies --json.", value="A,B"),
+    "--help": GlobalFlag("Show help.", short="-h"),
+}
+
+
+def is_long_flag(token: str) -> bool:
+    """`--word` or `--word=...`."""
+    if not token.startswith("--"):
+        return False
+    word = token[2:].partition("=")[0]
+    return word[:1].isalnum() and word.replace("-", "").replace("_", "").isalnum()
+
+
+def is_short_flag(token: str) -> bool:
+    return len(token) == 2 and token[0] == "-" and token[1].isalpha()
+
+
+def looks_like_flag(token: str) -> bool:
+    """Dashes and then a letter. Numbers, and text with spaces, are values."""
+    if is_long_flag(token):
+        return True
+    word = token.lstrip(DASHES)
+    return word != token and word[:1].isalpha() and len(word.partition("=")[0].split()) == 1

@@ -1,0 +1,38 @@
+"""`Param(pattern=)`: Python's regular expressions, in a schema that JavaScript reads too."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from re import Pattern
+
+# An escape, a class, the opening of a group, a count, or one character.
+PATTERN_TOKEN = r"(?s)\\.|\[\^?\]?(?:\\.|[^\]])*\]|\(\?<?.|(?:[*+?]|\{\d+,?\d*\})[+?]?|."
+SHARED_ESCAPE = r"\\[dDtnrfvxu^$\\.*+?()\[\]{}|/]"
+SHARED_TOKEN = (
+    rf"(?s){SHARED_ESCAPE}|\[\^?(?:{SHARED_ESCAPE}|\\-|[^\\\]])+\]|\(\?(?::|<?[=!])"
+    r"|(?:[*+?]|\{\d+,?\d*\})\??|[^\\\[\]{}]"
+)
+ASCII_DIGITS = {r"\d": "0-9", r"\D": r"\x00-/:-\U0010ffff"}
+
+
+def compile_pattern(pattern: str) -> Pattern[str]:
+    """As in JSON Schema, a digit is ASCII, and `$` does not match before a final newline."""
+    import re
+
+    is_multiline = re.compile(pattern).flags & re.MULTILINE
+    tokens = re.findall(PATTERN_TOKEN, pattern)
+    for index, token in enumerate(tokens):
+        if token == "$" and not is_multiline:
+            tokens[index] = r"\Z"
+        elif token in ASCII_DIGITS:
+            tokens[index] = f"[{ASCII_DIGITS[token]}]"
+        elif token.startswith("["):
+            tokens[index] = re.sub(r"\\.", lambda m: ASCII_DIGITS.get(m[0], m[0]), token)
+    return re.compile("".join(tokens))
+
+
+def reads_alike_in_javascript(pattern: str) -> bool:
+    import re
+
+    return all(re.fullmatch(SHARED_TOKEN, token) for token in re.findall(PATTERN_TOKEN, pattern))

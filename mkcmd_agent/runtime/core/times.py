@@ -1,0 +1,41 @@
+"""Dates and times as callers write them. `fromisoformat` alone takes too little and too much."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from datetime import date, datetime
+
+CLOCK_PATTERN = r"\d\d(:\d\d(:\d\d([.,]\d+)?)?)?|\d{4}(\d\d([.,]\d+)?)?"
+ZONE_PATTERN = r"Z|[+-]\d\d(:?[0-5]\d(:?[0-5]\d)?)?"
+
+
+def parse_date(text: str) -> date:
+    from datetime import date
+
+    year, *rest = text.split("-")
+    if len(rest) == 2 and all(part.isdigit() for part in rest):
+        text = "-".join([year, *(part.zfill(2) for part in rest)])
+    day = date.fromisoformat(text)
+    if text.isdigit() and len(text) != len("20260131"):  # Python would ignore the digits after
+        raise ValueError
+    return day
+
+
+def iso_clock(text: str) -> str:
+    """A time of day, with or without a zone, in the form that Python reads."""
+    import re
+
+    text = "0" + text if text[1:2] == ":" else text
+    parts = re.fullmatch(f"(?P<clock>{CLOCK_PATTERN}) ?(?P<zone>{ZONE_PATTERN})?", text.upper())
+    if not parts or not text.isascii():
+        raise ValueError
+    return parts["clock"] + (parts["zone"] or "")
+
+
+def parse_datetime(text: str) -> datetime:
+    from datetime import datetime
+
+    text = text.upper()
+    day, has_clock, clock = text.partition("T" if "T" in text else " ")
+    return datetime.fromisoformat(f"{parse_date(day)}T{iso_clock(clock) if has_clock else '00'}")

@@ -1,0 +1,274 @@
+"""The server's side of its workers: starting them, giving them calls in turn, and ending them."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import time
+from collections import deque
+
+from ...core import CliError, dump_json, end_session, error_json, ignore_os_error, write_stderr
+from .serve import WORKER_VARIABLE
+from .wire import GRACE_SECONDS, utf8_json, write_all
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
+    from typing import Any
+
+    from ...core import JsonObject
+
+MAX_READERS = 8
+
+
+class Job:
+    """One call of a command. The protocol's subclass hears how it goes."""
+
+    def __init__(self, route: str, arguments: JsonObject, *, may_write: bool) -> None:
+        self.route, self.arguments, self.may_write = route, arguments, may_write
+        self.wants_progress = self.cancelled = False
+        self.worker: WorkerProcess | None = None
+
+    def progress(self, done: float, total: float | None, message: str) -> None:
+        raise NotImplementedError
+
+    def finish(self, kind: str, data: bytes) -> None:
+        """`kind` is "result" or "error", and `data` is its JSON. It is called exactly once."""
+        raise NotImplementedError
+
+
+class Launcher:
+    """Starts this program again, as it was started itself."""
+
+    def __init__(self, root: str, read_only: bool) -> None:
+        self.settings = (root, read_only)
+        self.folder, self.environment = os.getcwd(), dict(os.environ)
+        own_words = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv) + 1]
+        is_frozen = getattr(sys, "frozen", False)
+        self.argv = [sys.executable, *([] if is_frozen else own_words), "mcp", "serve"]
+
+    def launch(self, pipes: list[int]) -> Popen[bytes]:
+        import subprocess
+
+        options: dict[str, Any] = {"pass_fds": pipes, "start_new_session": True}
+        if sys.platform == "win32":
+            import msvcrt
+
+            pipes = [msvcrt.get_osfhandle(pipe) for pipe in pipes]
+            for handle in pipes:
+                os.set_handle_inheritable(handle, True)
+            options = {
+                "startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": pipes})
+            }
+        return subprocess.Popen(
+            self.argv,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=self.folder if os.path.isdir(self.folder) else None,
+            env={**self.environment, WORKER_VARIABLE: " ".join(map(str, pipes))},
+            **options,
+        )
+
+
+class WorkerProcess:
+    def __init__(self, pool: Pool) -> None:
+        import pickle  # only now, as it would slow the start of the server
+
+        self.pool, self.pickle = pool, pickle
+        self.job: Job | None = None
+        self.job_number = 0
+        self.deadline: threading.Timer | None = None
+        self.programs: set[int] = set()  # the sessions of its `ctx.exec`
+        (cancellations, self.cancellations), (lifeline, self.lifeline) = os.pipe(), os.pipe()
+        try:
+            self.process: Any = pool.launcher.launch([cancellations, lifeline])
+        except OSError:
+            os.close(self.cancellations)
+            os.close(self.lifeline)
+            raise
+        finally:
+            os.close(cancellations)
+            os.close(lifeline)
+        self.send(pool.launcher.settings)
+        self.listener = threading.Thread(target=self.listen, daemon=True)
+        self.listener.start()
+
+    def send(self, message: object) -> bool:
+        return ignore_os_error(write_all, self.process.stdin.fileno(), self.pickle.dumps(message))
+
+    def begin(self, job: Job) -> bool:
+        """False if it had died, and so cannot have read the job."""
+        self.job_number += 1
+        self.job, job.worker = job, self
+        if self.send((self.job_number, job.route, job.arguments, job.wants_progress)):
+            job.arguments = {}
+            return True
+        self.job = job.worker = None
+        return False
+
+    def cancel(self) -> None:
+        ignore_os_error(os.write, self.cancellations, b"%d\n" % self.job_number)
+        self.deadline = threading.Timer(GRACE_SECONDS, self.kill_if_still_on, [self.job])
+        self.deadline.daemon = True
+        self.deadline.start()
+
+    def kill_if_still_on(self, job: Job) -> None:
+        with self.pool.lock:
+            if self.job is job:
+                self.pool.workers.discard(self)  # so that it gets no other job
+                self.kill()
+
+    def kill(self) -> None:
+        for leader in (self.process.pid, *self.programs):
+            end_session(leader)
+
+    def listen(self) -> None:
+        last: tuple[str, bytes] | None = None
+        try:
+            while last is None:
+                kind, *parts = self.pickle.load(self.process.stdout)
+                if kind == "program":
+                    (self.programs.add if parts[1] else self.programs.discard)(parts[0])
+                elif kind == "progress" and self.job:
+                    self.job.progress(*parts)
+                elif kind != "progress" and parts[1]:
+                    last = kind, parts[0]  # answered only once nothing of the call runs on
+                elif kind != "progress":
+                    self.pool.release(self, kind, parts[0])
+                del parts
+        except Exception:  # it has died, perhaps in the middle of a message
+            self.wait_for_exit()
+        self.kill()
+        self.process.wait()
+        self.pool.bury(self, *(last or self.crash_report()))
+
+    def wait_for_exit(self) -> None:
+        """Its pipe may close a moment before its exit handlers have run."""
+        import subprocess
+
+        try:
+            self.process.wait(1)
+        except subprocess.TimeoutExpired:
+            pass
+
+    def crash_report(self) -> tuple[str, bytes]:
+        status = self.process.returncode
+        ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        message = f"The command's process {ending} before it answered, so the outcome is unknown."
+        hint = "Check its effects before you call it again."
+        error = CliError(message, code="outcome_unknown", hint=hint)
+        return "error", dump_json(error_json(error)).encode()
+
+    def close_pipes(self) -> None:
+        for descriptor in (self.cancellations, self.lifeline):
+            os.close(descriptor)
+        for stream in (self.process.stdin, self.process.stdout):
+            stream.close()
+
+
+class Lane:
+    def __init__(self, width: int) -> None:
+        self.free = width
+        self.waiting: deque[Job] = deque()
+
+
+class Pool:
+    """Writers run one at a time, in order. Readers run beside them, and beside each other."""
+
+    def __init__(self, launcher: Launcher) -> None:
+        self.launcher = launcher
+        self.lanes = {True: Lane(1), False: Lane(MAX_READERS)}  # by `may_write`
+        self.workers: set[WorkerProcess] = set()
+        self.idle: list[WorkerProcess] = []  # the last is the warmest
+        self.lock = threading.RLock()
+        self.unfinished = 0
+        self.drained = threading.Condition(self.lock)
+
+    def submit(self, job: Job) -> None:
+        with self.lock:
+            self.unfinished += 1
+            self.lanes[job.may_write].waiting.append(job)
+            self.dispatch(self.lanes[job.may_write])
+
+    def dispatch(self, lane: Lane) -> None:
+        while lane.free and lane.waiting:
+            job = lane.waiting.popleft()
+            if job.cancelled:
+                self.settle(job, "error", b"")
+                continue
+            try:
+                self.assign(job)
+                lane.free -= 1
+            except OSError as error:
+                write_stderr(f"error: Cannot start a worker: {error}\n")
+                failure = CliError(f"No worker could start, so it did not run: {error}.")
+                self.settle(job, "error", utf8_json(dump_json(error_json(failure))))
+
+    def assign(self, job: Job) -> None:
+        while self.idle:
+            if self.idle.pop().begin(job):
+                return
+        worker = WorkerProcess(self)
+        self.workers.add(worker)
+        if not worker.begin(job):
+            raise OSError("it ended at once")
+
+    def settle(self, job: Job, kind: str, data: bytes) -> None:
+        try:
+            job.finish(kind, data)
+        finally:
+            with self.lock:
+                self.unfinished -= 1
+                if not self.unfinished:
+                    self.drained.notify()
+
+    def release(self, worker: WorkerProcess, kind: str, data: bytes) -> None:
+        """Its job, if it had one, is over."""
+        with self.lock:
+            job, worker.job = worker.job, None
+            if job is None:
+                return
+            job.worker = None
+            if worker.deadline:
+                worker.deadline.cancel()
+            if worker in self.workers:
+                self.idle.append(worker)
+        self.settle(job, kind, data)  # before the next writer starts, to keep their order
+        with self.lock:
+            self.lanes[job.may_write].free += 1
+            self.dispatch(self.lanes[job.may_write])
+
+    def bury(self, worker: WorkerProcess, kind: str, data: bytes) -> None:
+        with self.lock:
+            self.workers.discard(worker)
+            if worker in self.idle:
+                self.idle.remove(worker)
+        self.release(worker, kind, data)
+        with self.lock:
+            worker.close_pipes()
+
+    def cancel(self, job: Job) -> None:
+        with self.lock:
+            if job.worker and not job.cancelled:
+                job.worker.cancel()
+            job.cancelled = True
+
+    def drain(self, seconds: float | None = None) -> None:
+        with self.lock:
+            self.drained.wait_for(lambda: not self.unfinished, seconds)
+
+    def close(self) -> None:
+        """Each worker gets a moment for its exit handlers, but none for its threads."""
+        with self.lock:
+            workers = list(self.workers)
+            self.workers.clear()
+            self.idle.clear()
+            for worker in workers:
+                worker.process.stdin.close()
+        deadline = time.monotonic() + 1
+        for worker in workers:
+            worker.listener.join(max(deadline - time.monotonic(), 0))
+            if worker.listener.is_alive():
+                worker.kill()
+                worker.listener.join(1)
