@@ -10,12 +10,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from probes import Argv, mcp_session, wall_time
+from probes import Argv, mcp_session, peak_of_stream, wall_time
 from subjects import Subjects
 
 ROUNDS = 41
 SLOW_MS, SLOW_ROUNDS = 300, 9
 HELLO = ("hello", "--name", "Ada")
+LIST_ISSUES = ("issues", "list", "--status", "open", "--json")
+PIPED = "--"  # changes nothing for the program, and tells us to read its output
 NUMBERS = tuple(str(n) for n in range(100_000))
 SIZES = (1, 50, 500)
 
@@ -27,6 +29,7 @@ class Row(NamedTuple):
     theirs: Callable[[], Argv]
     target: float | None = None
     unit: str = "ms"
+    floor: Callable[[], Argv] | None = None  # its time is taken off both sides
 
 
 def program_rows(s: Subjects) -> Iterator[Row]:
@@ -65,6 +68,36 @@ def program_rows(s: Subjects) -> Iterator[Row]:
         "100,000 records, schema", ours(0, "typed-rows", "--json"), "`json.dumps`", dumps, 2.5
     )
     yield Row("100,000 records, table", ours(0, "typed-rows"), "`json.dumps`", dumps)
+
+    def loop() -> Argv:
+        return (s.python.with_name("bare-stream"),)
+
+    for mode, flags, target in (
+        ("JSON lines", ["--json-lines"], 1.3),
+        ("JSON", ["--json"], None),
+        ("text", [], None),
+    ):
+        stream = ours(0, "stream", *flags)
+        yield Row(f"a million streamed rows, {mode}", stream, "a `json.dumps` loop", loop, target)
+
+    def piped_loop() -> Argv:
+        return (*loop(), PIPED)
+
+    piped = ours(0, "stream", "--json-lines", PIPED)
+    for unit in ("ms", "MiB"):
+        name = "a million streamed rows, JSON lines into a pipe"
+        yield Row(name, piped, "a `json.dumps` loop", piped_loop, None, unit)
+
+    def tracker_in(name: str) -> Callable[[], Argv]:
+        framework = "argparse" if name == "bare" else name
+        return lambda: (s.peer(framework).with_name(f"tracker-{name}"), *LIST_ISSUES)
+
+    def tracker() -> Argv:
+        return (s.tracker(), *LIST_ISSUES)
+
+    for name, target in (("argparse", 0.5), ("click", 0.2), ("cyclopts", None), ("typer", None)):
+        title = "the tracker's `issues list`, above its own work"
+        yield Row(title, tracker, name, tracker_in(name), target, floor=tracker_in("bare"))
     for name in ("argparse", "click"):
         total = ("total", *NUMBERS)
         yield Row("100,000 positionals", ours(0, *total), name, peer(name, *total))
@@ -129,9 +162,13 @@ def main(filters: list[str]) -> None:
         subjects = Subjects(Path(scratch))
         rows = [*program_rows(subjects), *generator_rows(subjects)]
         rows = [row for row in rows if not filters or any(each in row.name for each in filters)]
-        pairs = [(row.ours(), row.theirs()) for row in rows]
+        pairs = [(row.ours(), row.theirs(), *([row.floor()] if row.floor else [])) for row in rows]
         probes = {
-            argv: mcp_session if row.name.startswith("MCP") else wall_time
+            argv: mcp_session
+            if row.name.startswith("MCP")
+            else peak_of_stream
+            if argv[-1] == PIPED
+            else wall_time
             for row, pair in zip(rows, pairs, strict=True)
             for argv in pair
         }
@@ -146,7 +183,8 @@ def main(filters: list[str]) -> None:
 
     print("| Work | Ours | Against | Theirs | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
     for row, pair in zip(rows, pairs, strict=True):
-        ours, theirs = (statistics.median(s[row.unit] for s in samples[argv][1:]) for argv in pair)
+        medians = [statistics.median(s[row.unit] for s in samples[argv][1:]) for argv in pair]
+        ours, theirs = (median - sum(medians[2:]) for median in medians[:2])
         ratio = ours / theirs
         target = f"{row.target:.3g}{' missed' * (ratio > row.target)}" if row.target else ""
         cells = [row.name, f"{ours:.1f} {row.unit}", row.against, f"{theirs:.1f} {row.unit}"]

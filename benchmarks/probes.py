@@ -26,6 +26,18 @@ def wall_time(argv: Argv) -> dict[str, float]:
     return {"ms": elapsed * 1000}
 
 
+def peak_of_stream(argv: Argv) -> dict[str, float]:
+    """Read near the end of its output, where it waits for us."""
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, env=ENV) as program:
+        assert program.stdout
+        start = time.perf_counter()
+        for _ in range(990_000):
+            program.stdout.readline()
+        peak = peak_memory(program.pid)
+        program.stdout.read()
+    return {"ms": (time.perf_counter() - start) * 1000, "MiB": peak / 1024}
+
+
 def mcp_session(argv: Argv) -> dict[str, float]:
     """Every server gets the same bare client, so the figures are the servers' own."""
     start = time.perf_counter()

@@ -87,6 +87,14 @@ class Subjects:
         call(self.python, "-m", "compileall", "-q", root / "src")
         return root
 
+    def tracker(self) -> Path:
+        root = self.folder / "tracker"
+        if not root.exists():
+            call(self.generator, "init", "--name", "tracker", "--dir", root)
+            commands = HERE.parent / "examples/tracker/commands"
+            shutil.copytree(commands, root / "src/tracker/commands", dirs_exist_ok=True)
+        return self.install("tracker", str(root)) / "tracker"
+
     def live(self, size: int) -> Path:
         return self.install(f"live-{size}", str(self.project(size))) / "my-cli"
 

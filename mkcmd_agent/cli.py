@@ -36,6 +36,9 @@ CHECK_ERRORS = {
     examples=['mkcmd-agent init --name my-cli --description "Does one thing well" --install'],
     errors={
         "target_not_empty": "The folder holds files; --force writes among them.",
+        "not_a_project": "With --package, --dir has no pyproject.toml.",
+        "unsupported_project": "With --package, the script cannot go into pyproject.toml.",
+        "name_taken": "With --package, the script, the subpackage or its test exists.",
         "install_failed": "The project was written, but its environment was not made.",
         **WRITE_ERRORS,
     },
@@ -48,7 +51,7 @@ def init(
     description: Annotated[str, typer.Option(help="What the tool does.")] = "A command-line tool.",
     dir: Annotated[
         Path | None,
-        typer.Option(help="The folder to write; by default, one named after the command."),
+        typer.Option(help="The folder to write; by default ./COMMAND, or . with --package."),
     ] = None,
     force: Annotated[
         bool, typer.Option(help="Overwrite the template's files, after a backup.")
@@ -57,12 +60,23 @@ def init(
     install: Annotated[
         bool, typer.Option(help="Make .venv, with the project and its development tools.")
     ] = False,
+    package: Annotated[
+        str | None,
+        typer.Option(help="Add the CLI to the project in --dir, as this new subpackage."),
+    ] = None,
 ) -> results.Initialised:
-    """Write a new project."""
+    """Write a new project, or add a CLI to one that exists."""
     from mkcmd_agent.jobs.init import init_project
 
     return init_project(
-        context_of(ctx), name, description, dir, force=force, dry_run=dry_run, install=install
+        context_of(ctx),
+        name,
+        description,
+        dir,
+        force=force,
+        dry_run=dry_run,
+        install=install,
+        package=package,
     )
 
 

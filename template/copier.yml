@@ -2,10 +2,15 @@
 _envops:
   undefined: jinja2.StrictUndefined
   keep_trailing_newline: true
+_exclude: [copier.yml, parts, __pycache__]
 
 distribution: {type: str}
 bin: {type: str}
 package: {type: str}
+source: {type: str}
+tests: {type: str}
+test_prefix: {type: str}
+is_embedded: {type: bool}
 env_prefix: {type: str}
 about_python: {type: str}
 about_toml: {type: str}

@@ -31,13 +31,14 @@ ENV = {
 PRELUDE = """\
 import asyncio, json, os, subprocess, sys, time
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from collections.abc import AsyncIterator, Iterator
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, Generic, Literal, NamedTuple, NotRequired, TypeVar, TypedDict
 from uuid import UUID
-from {package}.core import CliError, Context, Flag, Param, UsageError, command
+from {package}.core import CliError, Context, Flag, Param, UsageError, command, setup
 """
 
 

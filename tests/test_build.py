@@ -111,7 +111,15 @@ def names_in(file):
 @pytest.mark.parametrize("settings", ["today's", "none"])
 def test_every_command_ships_and_no_litter(mkcmd, project, settings):
     project.define({"env show": "def run(): ...", "build all": "def run(): ..."})
-    litter = [".env", ".env.local", ".core.py.swp", "core.py.orig", "core.py~", "#core.py#"]
+    litter = [
+        ".env",
+        ".env.local",
+        ".core.py.swp",
+        "core.py.orig",
+        "core.py~",
+        "#core.py#",
+        ".env-prod",
+    ]
     write_tree(project.source, dict.fromkeys(litter, "x"))
     write_tree(project.root, {".gitignore": "env/\nbuild\n", ".env": "x"})
     succeed("git", "init", project.root)
@@ -136,7 +144,47 @@ def test_a_command_that_would_not_import_fails_the_build(mkcmd, project, fault):
     module = "my_cli.only_here" if "ignored" in fault else "only_here"
     project.define({"uses": f"import {module}\n@command(cli=False)\ndef run(): ..."})
     message = mkcmd.error("build", "--dir", project.root, code="build_failed")["message"]
-    assert "`uses`" in message and module in message and not (project.root / "dist").exists()
+    assert "uses" in message and module in message and not (project.root / "dist").exists()
+
+
+def test_what_the_backend_leaves_out_is_named(mkcmd, project):
+    project.define({"uses": "def run():\n from my_cli.build import steps"})
+    write_tree(project.source, {"build/steps.py": "", "build/__init__.py": ""})
+    write_tree(project.root, {".gitignore": "build/"})
+    assert (
+        "my_cli.build"
+        in mkcmd.error("build", "--dir", project.root, code="build_failed")["message"]
+    )
+    project.define({"uses": "def run(): ..."})
+    assert "build/steps.py" in str(mkcmd.result("build", "--dir", project.root)["warnings"])
+
+
+@pytest.mark.parametrize("way", [[], ["--editable"]])
+def test_a_local_fork_is_not_swapped_for_the_original(mkcmd, project, tmp_path, way):
+    fork = {
+        "pyproject.toml": "[project]\nname = 'tabulate'\nversion = '0.9.0'",
+        "tabulate.py": "F = 1",
+    }
+    write_tree(tmp_path / "fork", fork)
+    project.define({"table": "import tabulate\ndef run(): return tabulate.F"})
+    depend_on(project, "tabulate")
+    succeed(BIN / "uv", "venv", "--python", sys.executable, cwd=project.root)
+    succeed(
+        BIN / "uv",
+        "pip",
+        "install",
+        "--python",
+        ".venv",
+        *way,
+        "../fork",
+        "-e",
+        ".",
+        cwd=project.root,
+    )
+    pyz = mkcmd.result("build", "--dir", project.root)["pyz"]
+    assert (
+        Program([sys.executable, "-S", pyz], tmp_path, {"HOME": str(tmp_path)}).result("table") == 1
+    )
 
 
 @pytest.mark.parametrize("source", ["uv.lock", "poetry.lock", "environment", "dynamic"])

@@ -139,6 +139,7 @@ def test_it_uses_the_projects_own_environment(mkcmd, project):
 
 
 RECORDS = """
+from dataclasses import make_dataclass
 class Empty(TypedDict): ...
 class One(TypedDict):
     k: int
@@ -146,6 +147,9 @@ class Maybe(TypedDict):
     k: NotRequired[int]
 class Two(One):
     j: str
+Careful, Careless = (make_dataclass("D", [("dry", bool, value)]) for value in (True, False))
+Letters, FewLetters = (Annotated[str, Param(pattern=f"(?i)[a-{last}]")] for last in "zc")
+Brief, Briefer = (Annotated[timedelta, Param(max=most)] for most in ("10h", "9h"))
 EnvA, EnvB = (Annotated[str, Param(env=name)] for name in "AB")
 KeyA, KeyB = (Annotated[str, Param(env=name, secret=True)] for name in "AB")
 """
@@ -203,6 +207,19 @@ CHANGES = [  # the old signature, the new one, and the findings
     ("(a: int)", "(a: Annotated[float, Flag(name='b', aliases=['a'], short='a')])", ""),
     ("(a: Literal['x'], d: date)", "(a: Literal['x', 'y'], d: str)", ""),
     ("(a: Annotated[Decimal, Param(max=9)])", "(a: Annotated[Decimal, Param(max=10)])", ""),
+    ("(a: Careful)", "(a: Careless)", "default_changed"),
+    ("(a: list[Letters])", "(a: list[FewLetters])", "type_narrowed"),
+    ("(a: int | str)", "(a: int)", "type_narrowed"),
+    ("(a: int | Literal['x', 'y'])", "(a: int | Literal['x'])", "choice_removed"),
+    ("(a: tuple[str, float])", "(a: tuple[str, int])", "type_narrowed"),
+    ("(a: tuple[int, int])", "(a: tuple[int, int, int])", "type_narrowed type_narrowed"),
+    ("(a: bytes)", "(a: timedelta)", "type_narrowed"),
+    ("(a: Brief)", "(a: Briefer)", "type_narrowed"),
+    ("(a: Enum('E', 'LOW'))", "(a: Enum('E', 'LEAST'))", "choice_removed"),
+    ("() -> tuple[int, str]", "() -> tuple[str, int]", "result_type_changed result_type_changed"),
+    ("() -> Iterator[Two]", "() -> Iterator[One]", "result_field_removed"),
+    ("(a: int, b: Briefer, c: list[int])", "(a: int | Literal['all'], b: Brief, c: set[int])", ""),
+    ("() -> list[One]", "() -> Iterator[Two]", ""),
     ("(a: int, /)", "(a: int, b: int = 0, /)", ""),
     ("() -> One | None", "() -> Two", ""),
     ("()", "() -> int", ""),

@@ -13,7 +13,7 @@ import threading
 
 import pytest
 
-from support import BIN, ENV, REPO, Program, need, wait_until, write_tree
+from support import BIN, ENV, PRELUDE, REPO, Program, need, wait_until, write_tree
 
 COMMANDS = {
     "users = users/index.py": "def run(everyone: bool = False): ...",
@@ -30,8 +30,13 @@ COMMANDS = {
             '''
     """,
     "users <user_id> show": "def run(user_id: str, wide: bool = False): ...",
+    "draw": """
+        def run(kind: Literal["ring"], /, at: tuple[int, int] = (0, 0), n: int | Literal["all"] = 0,
+                level: Enum("Level", "LOW HIGH") | None = None): ...
+    """,
     "copy": "def run(mode: Literal['fast', 'slow'], files: list[Path], /, n: int = 0): ...",
 }
+SETUP = "@setup\ndef each(stage: Literal['test', 'live'] = 'test'): ..."
 ARGUMENTS = {"bash": ["--noprofile", "-i"], "zsh": ["-i"], "fish": ["-i"]}
 
 
@@ -95,6 +100,9 @@ def shell(request, lab, tmp_path_factory):
             "real/my-cli": f'#!/bin/sh\nexec {" ".join(lab.argv)} "$@"\n',
         },
     )
+    if "@setup" not in (lab.commands / "__init__.py").read_text():
+        with (lab.commands / "__init__.py").open("a") as registry:
+            registry.write(PRELUDE.format(package="my_cli") + SETUP)
     for program in (*home.glob("bin/*"), home / "real/my-cli"):
         program.chmod(0o755)
     docs = (REPO / "docs/completions.md").read_text()
@@ -134,6 +142,13 @@ def shell(request, lab, tmp_path_factory):
         ("my-cli copy f", "fast"),
         ("my-cli copy --n 1 fast docs/x rep", "report one.txt"),
         ("my-cli copy -- fast --js", "--js"),
+        ("my-cli draw --at 1 2 r", "ring"),
+        ("my-cli draw --at 1 r", "r"),
+        ("my-cli draw --n a", "all"),
+        ("my-cli draw --level h", "high"),
+        ("my-cli --st", "--stage"),
+        ("my-cli --stage li", "live"),
+        ("my-cli --stage live users --stage test l", "list"),
         ("my-cli help users l", "list"),
         ("my-cli mcp config --host vs", "vscode"),
         ("my-cli completions z", "zsh"),

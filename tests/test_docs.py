@@ -63,9 +63,9 @@ def test_the_readme_from_a_fresh_clone(clone, tmp_path):
 def test_a_projects_own_pages(project, mkcmd):
     for page in ("README.md", "AGENTS.md"):
         for language, block in reversed(blocks((project.root / page).read_text())):
-            if language == "python":
+            if block.startswith("# "):
                 save_source(project, mkcmd, block)
-            else:
+            elif language == "sh":
                 succeed("sh", "-ec", block.replace(" && ", "; "), cwd=project.root)
     assert "4 passed" in succeed(project.root / ".venv/bin/pytest", cwd=project.root)
     for line in re.findall(r"\| `my-cli (.*)` \|", (project.root / "README.md").read_text()):

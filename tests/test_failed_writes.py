@@ -1,6 +1,7 @@
 """Fail each step of each job's writing in turn. The disk must be as it was."""
 
 import errno
+import functools
 import itertools
 import os
 import resource
@@ -16,7 +17,7 @@ from support import run, snapshot
 
 JOBS = {
     "init": lambda root: init.init_project(
-        Context(), "new", "", root / "a/b", force=False, dry_run=False, install=False
+        Context(), "new", "Other.", root / "a/b", force=False, dry_run=False, install=False
     ),
     "init --force": lambda root: init.init_project(
         Context(), "my-cli", "Other.", root, force=True, dry_run=False, install=False
@@ -54,8 +55,17 @@ def ctrl_c():
 def test_each_step(project, monkeypatch, ctrl_c, job, fault):
     for name in ("core.py", "surfaces/skill.py"):
         (project.source / name).write_text("edited = True\n")
-    rendered = {name: init.render(init.project_names(name), "Other.") for name in ("new", "my-cli")}
-    monkeypatch.setattr(init, "render", lambda names, _: rendered[names.bin])
+    monkeypatch.setattr(init, "render", functools.cache(init.render))
+    for name, folder in (("new", "a/b"), ("my-cli", "")):  # so that no fault falls on Copier
+        init.init_project(
+            Context(),
+            name,
+            "Other.",
+            project.root / folder,
+            force=True,
+            dry_run=True,
+            install=False,
+        )
     monkeypatch.setattr(upgrade, "shipped", upgrade.shipped().copy)
     before = snapshot(project.root)
     for turn in itertools.count():

@@ -7,6 +7,7 @@ import tomllib
 import pytest
 from markdown_it import MarkdownIt
 
+from mkcmd_agent.codegen import template
 from mkcmd_agent.jobs import init
 from mkcmd_agent.project import runtime_files
 from mkcmd_agent.project.names import project_names
@@ -203,7 +204,7 @@ def test_something_in_the_way(mkcmd, tmp_path, prepare, code, dry_run):
 @pytest.mark.filterwarnings("ignore")
 def test_a_render_error_leaves_the_folder_as_it_was(tmp_path, monkeypatch):
     write_tree(tmp_path, {"old/a": "mine", "bad/a.jinja": "new", "bad/z.jinja": "{{ 1 / 0 }}"})
-    monkeypatch.setattr(init, "TEMPLATE", tmp_path / "bad")
+    monkeypatch.setattr(template, "TEMPLATE", tmp_path / "bad")
     before, folder = snapshot(tmp_path), tmp_path / "missing/../old"
     with pytest.raises(ZeroDivisionError):
         init.init_project(Context(), "x", "", folder, force=True, dry_run=False, install=False)

@@ -20,22 +20,26 @@ COMMANDS = {
             file: Path
             kind: Literal["a"] | None
             note: str | None
+            more: tuple[timedelta, bytes, set[int], int | str]
         def run(ctx: Context, size: int = 0, fail: bool = False,
                 key: Annotated[str, Param(env="API_KEY", secret=True)] = "",
                 url: Annotated[str, Param(env="API_URL")] = "",
                 code: Annotated[str, Param(pattern=r"(?i)^(?P<x>\\w+)$")] = "a",
-                ids: list[int | None] = []) -> Rich:
+                ids: list[int | None] = [], pair: tuple[str, int] = ("a", 1),
+                limit: int | Literal["all"] = 1, wait: timedelta | None = None,
+                data: bytes = b"", tags: set[str] = set(), extra: Any = None) -> Rich:
             ctx.progress(1, 2)
             if fail:
                 raise CliError("No.", code="mine")
             return {"when": datetime(2026, 1, 1), "day": date(2026, 1, 1), "id": UUID(int=1),
-                    "price": Decimal("1.50"), "file": Path("a"), "kind": None, "note": "x" * size}
+                    "price": Decimal("1.50"), "file": Path("a"), "kind": None, "note": "x" * size,
+                    "more": (timedelta(hours=1), b"a", {2, 1}, limit)}
     """,
     "login": "def run(token: Annotated[str, Param(env='TOKEN', secret=True)]): ...",
 }
 CALLS = [
     ["hello", {"name": "Ada"}],
-    ["rich", {}],
+    ["rich", {"pair": ["b", 2], "limit": "all"}],
     ["rich", {"size": 40_000}],
     ["rich", {"fail": True}],
 ]
@@ -50,6 +54,7 @@ def assert_results(results):
     hello, rich, large, failed = results
     assert hello["structuredContent"] == {"result": {"greeting": "Hello, Ada!"}}
     assert rich["structuredContent"]["result"]["price"] == "1.50"
+    assert rich["structuredContent"]["result"]["more"] == ["PT1H", "YQ==", [1, 2], "all"]
     assert large["structuredContent"]["spooled"]["bytes"] > 40_000
     assert failed["isError"] and json.loads(failed["content"][0]["text"])["code"] == "mine"
 
@@ -96,6 +101,7 @@ PARITY = [
     ("issues 1 show", "issues_show", {"issue_id": 1}),
     ("issues 9 show", "issues_show", {"issue_id": 9}),
     ("issues list --grep two", "issues_list", {"search": "two"}),
+    ("export", "export", {}),
     ("purge --dry-run", "purge", {"dry_run": True}),
     ("purge --yes", "purge", {}),
     ("issues", "issues", {}),

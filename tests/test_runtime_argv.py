@@ -65,6 +65,7 @@ def test_flags_as_posix_has_them(lab, words, result):
         *((["--force", word], "--force takes no value") for word in ("no", "Off", "0", "yes")),
         (["-vn", "no"], "-n takes no value"),
         (["-n=0"], "-n takes no value"),
+        (["--dry-run --force", "old"], "several flags in one word"),
         (["-nn"], "more than once"),
         (["--title", "-nv"], "--title needs a value"),
         (["--title", "—dry-run"], "--title needs a value"),
@@ -158,8 +159,8 @@ def test_no_reading_of_a_path_leaves_the_root(lab, tmp_path):
         for path in ("~/key", "~", "$HOME/key", "deep/../../key"):
             assert server.error("home", file=path)["code"] == "outside_root"
             assert server.error("home", name=path)["code"] == "outside_root"
-        for path in ("~root/key", "./~/key"):
-            assert server.result("home", file=path)[0].startswith(f"{root}/~")
+        for path in ("~root/key", "./~/key", "a/../~/key"):
+            assert server.result("home", file=path)[0].startswith(f"{root}/")
 
 
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "link"])

@@ -273,3 +273,10 @@ def test_start_up_imports_next_to_nothing(pristine):
         modules(*hello, "--json") - modules("import io, os, time, json, __future__, gc, keyword")
         == own
     )
+
+
+def test_a_file_that_only_a_cycle_holds_is_still_written(project):
+    source = "class Held: ...\ndef run():\n Held.log = open('log', 'w')\n Held.log.write('kept')"
+    project.define({"keep": source}, prelude="")
+    project("keep")
+    assert (project.root / "log").read_text() == "kept"

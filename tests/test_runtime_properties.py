@@ -1,5 +1,6 @@
 """Seeded properties of the parser, the validator and the MCP reader."""
 
+import base64
 import json
 import random
 
@@ -16,12 +17,29 @@ COMMANDS = {
         class Item:
             name: str
             price: Decimal | None = None
+        from datetime import time as TimeOfDay
+        from fractions import Fraction
+        T = TypeVar("T")
+        class Spot(NamedTuple):
+            x: float
+            name: str
+        @dataclass
+        class Page(Generic[T]):
+            items: list[T]
+        Level = Enum("Level", "LOW HIGH")
+        def fraction(text):
+            return Fraction(int(text[:9]), 7)
         @command(read_only=True)
         def run(words: list[str] = [], /, *, key: str, text: str = "d", n: int = 0,
                 x: Annotated[float, Param(min=-1e9), Flag(short="x")] = 0.5, on: bool = True,
                 day: date | None = None, at: datetime | None = None, id: UUID | None = None,
                 file: Path | None = None, colour: Colour | None = None, price: Decimal = Decimal(1),
-                ints: list[int] = [], item: Item | None = None, table: dict[str, list[Item]] = {}):
+                ints: list[int] = [], item: Item | None = None, table: dict[str, list[Item]] = {},
+                pair: list[tuple[str, int]] = [], spot: Spot | None = None, tags: set[int] = set(),
+                clock: TimeOfDay | None = None, wait: timedelta | None = None, data: bytes = b"",
+                limit: int | Literal["all"] = 0, env: dict[str, float] = {}, anything: Any = None,
+                page: Page[int] | None = None, level: Level | None = None,
+                ratio: Annotated[Fraction | None, Param(parse=fraction)] = None):
             return locals()
     """
 }
@@ -72,6 +90,17 @@ def valid_arguments(chance):
         "ints": [chance.randint(-9, 9) for _ in range(chance.randint(1, 3))],
         "item": item(),
         "table": {text(): [item()]},
+        "pair": [[f"a{text()}", chance.randint(-9, 9)] for _ in range(chance.randint(1, 2))],
+        "spot": [chance.random(), f"a{text()}"],
+        "tags": sorted(chance.sample(range(99), 3)),
+        "clock": f"{chance.randrange(24):02}:30:00" + chance.choice(["", ".500000", "+02:00"]),
+        "wait": chance.choice(["PT0S", "P2D", "-PT1H30M", "P1DT0.000001S"]),
+        "data": base64.b64encode(chance.randbytes(chance.randrange(9))).decode(),
+        "limit": chance.choice(["all", -3, 10**20]),
+        "env": {f"a{n}": chance.random() for n in range(chance.randint(1, 3))},
+        "anything": chance.choice([1, 1.5, True, "word", [None, "1"], {"a": "2"}]),
+        "page": {"items": [chance.randrange(9)]},
+        "level": chance.choice([1, 2]),
     }
     return {"key": text(), **{k: v for k, v in values.items() if chance.random() < 0.5}}
 
@@ -81,9 +110,14 @@ def as_argv(arguments, chance):
     for key, value in arguments.items():
         if key == "on":
             groups.append(["--on" if value else "--no-on"])
+        elif key in ("pair", "spot"):
+            items = value if key == "pair" else [value]
+            groups.append([str(word) for item in items for word in (f"--{key}", *item)])
+        elif key == "env":
+            groups.append([f"--env={name}={number}" for name, number in value.items()])
         elif key != "words":
             groups.append([])
-            for each in value if key == "ints" else [value]:
+            for each in value if key in ("ints", "tags") else [value]:
                 word = each if isinstance(each, str) else json.dumps(each)
                 apart = chance.random() < 0.5 and (word[:1] != "-" or word[1:2].isdigit())
                 groups[-1] += [f"--{key}", word] if apart else [f"--{key}={word}"]
@@ -110,6 +144,7 @@ def test_valid_arguments_give_one_result_on_every_surface(lab):
 def test_any_argv_with_json_gives_one_envelope(lab):
     chance = random.Random(5)
     flags = "key text n x on no-on day at id file colour price ints item table yes help".split()
+    flags += "pair spot tags clock wait data limit env anything page level ratio".split()
     tokens = [f"--{flag}" for flag in [*flags, "json-input", "json-fields", "version"]] * 2 + PIECES
     tokens += [
         "",

@@ -29,7 +29,8 @@ COMMANDS = {
     """,
     "careless": """
         os.environ["FROM_DOTENV"] = "dotenv-hunter2"
-        def run(token: str = os.environ.get("API_TOKEN", ""), keys: list[str] = ["dotenv-hunter2"]):
+        def run(token: str = os.environ.get("API_TOKEN", ""),
+                keys: list[str] = ["A dotenv-hunter2"]):
             return token
     """,
 }
@@ -83,6 +84,8 @@ def test_a_variable_that_the_host_could_not_fill_is_named(lab, unset):
         ("http://hunter2@a/", "raise ValueError('as hunter2')"),
         ("http://a/hook/hunter2?x=1", "raise OSError('Max retries with url: /hook/hunter2?x=1')"),
         ("http://a/v1?key=hunter2hunter2&x=1", "raise KeyError('hunter2hunter2')"),
+        ("pg://ada:hunter2?pw@a/db", "import urllib.parse as p; p.urlsplit(token).port"),
+        ("ada:hunter2hunter2", "raise KeyError(token.split(':')[1])"),
         ("Bearer hunter2hunter2", "raise KeyError(token.split()[1])"),
         ("hunter2", "print(token, file=sys.__stdout__); sys.__stderr__.write(token)"),
         ("hunter2", "sys.stderr.buffer.write(token.encode()); sys.stdout.buffer.write(b'hunter2')"),
@@ -112,6 +115,12 @@ def test_a_log_handler_from_before_the_core_is_covered(project):
 def test_a_secret_is_known_before_any_code_runs_wherever_it_came_from(lab):
     assert lab("stored").stderr.splitlines()[:2] == ["mapping None ***", "error: ValueError: ***"]
     assert "hunter2" not in lab("stored", "--n", "hunter2", env=OWN).stderr
+
+
+def test_nor_is_it_in_the_error_of_an_import(project):
+    project.define({"early": "int(os.environ['TOKEN'])"})
+    error = project.error("early", env={"TOKEN": "hunter2hunter2"}, code="invalid_command")
+    assert "'***'" in error["message"]
 
 
 def test_a_short_secret_leaves_messages_readable(lab):

@@ -19,6 +19,16 @@ COMMANDS = {
             exec(compile(code, "", "exec"), scope := {**globals(), **locals()})
             return scope.get("result")
     """,
+    "pool": """
+        from concurrent import futures
+        def work(n):
+            time.sleep(0.3)
+            Path(f"done-{n}").touch()
+            Path("pid").write_text("1")
+        def run(kind: str, /):
+            with getattr(futures, kind)(1) as pool:
+                list(futures.as_completed([pool.submit(work, n) for n in range(100)]))
+    """,
     "offload": """
         async def run():
             Path("pid").write_text(str(os.getpid()))
@@ -72,6 +82,33 @@ def test_threads_do_no_more_work(lab, tmp_path, number, reaction, outcome):
         process.send_signal(number)
         assert ending(process) == outcome
     assert len(os.listdir(tmp_path / "files")) == 90
+
+
+@pytest.mark.parametrize("kind", ["ThreadPoolExecutor", "ProcessPoolExecutor"])
+def test_a_pool_drops_its_queue(lab, tmp_path, kind):
+    with started(lab, tmp_path, "pool", kind) as process:
+        process.terminate()
+        assert ending(process) == (-signal.SIGTERM, "interrupted")
+    assert len(list(tmp_path.glob("done-*"))) < 10
+
+
+def test_a_pools_processes_end_with_it(lab, tmp_path):
+    code = "import multiprocessing as m\n"
+    code += "p = m.get_context('spawn').Process(target=time.sleep, args=[600])"
+    with started(
+        lab, tmp_path, "do", f"{code}\np.start(); Path('pid').write_text(str(p.pid)); p.join()"
+    ) as process:
+        process.terminate()
+        assert ending(process) == (-signal.SIGTERM, "interrupted")
+    wait_until(lambda: not is_running(child_pid(tmp_path / "pid")))
+
+
+def test_clean_up_may_run_a_program(lab, tmp_path):
+    code = "try: ready(); time.sleep(600)\nfinally: ctx.exec(['touch', 'a']); Path('b').touch()"
+    with started(lab, tmp_path, "do", code) as process:
+        process.terminate()
+        assert ending(process) == (-signal.SIGTERM, "interrupted")
+    assert (tmp_path / "a").exists() and (tmp_path / "b").exists()
 
 
 def test_nor_does_it_wait_for_those_of_asyncio(lab, tmp_path):

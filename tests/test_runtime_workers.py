@@ -31,6 +31,18 @@ COMMANDS = {
             LOOPS.add(asyncio.get_running_loop())
             return [DB.execute("SELECT 1").fetchone()[0], len(LOOPS), os.environ["AT_IMPORT"]]
     """,
+    "insert": """
+        import sqlite3
+        DB = sqlite3.connect(os.environ.get("DB", ":memory:"))
+        __import__("atexit").register(DB.close)
+        def run(name: str):
+            DB.execute("CREATE TABLE IF NOT EXISTS names (name)")
+            DB.execute("INSERT INTO names VALUES (?)", [name])
+            if name == "bad":
+                raise CliError("No.")
+            DB.commit()
+            return DB.execute("SELECT * FROM names").fetchall()
+    """,
     "files ask": """
         @command(read_only=True, confirm=lambda _: False, open_world=False)
         def run(day: date, n: Annotated[int, Param("How many.", min=1, max=9)] = 3,
@@ -57,7 +69,9 @@ def server(lab, tmp_path):
     """However it ends, none of its processes may stay."""
     need(os.path.exists("/proc/self/environ"), "/proc")
     mark = uuid.uuid4().hex
-    with lab.serve("--root", tmp_path, env={"MARK": mark}) as session:
+    with lab.serve(
+        "--root", tmp_path, env={"MARK": mark, "DB": str(tmp_path.with_suffix(".db"))}
+    ) as session:
         session.mark = mark
         yield session
     wait_until(lambda: not processes_with(mark))
@@ -106,22 +120,35 @@ threading.Thread(target=lambda: (time.sleep(600), Path("late").touch())).start()
 
 
 @pytest.mark.parametrize(
-    ("code", "survives"),
+    "code",
     [
-        (NOTE_PID + "time.sleep(600)", True),
-        ("os.system('echo $PPID > pid; exec sleep 600')", True),
-        (IN_A_THREAD % NOTE_PID, False),
-        (NOTE_PID + STUBBORN, False),
-        (NOTE_PID + HOLDS_THE_GIL, None),
+        NOTE_PID + "time.sleep(600)",
+        "os.system('echo $PPID > pid; exec sleep 600')",
+        IN_A_THREAD % NOTE_PID,
+        NOTE_PID + STUBBORN,
+        NOTE_PID + HOLDS_THE_GIL,
     ],
     ids=range(5),
 )
-def test_a_cancelled_writer_makes_way(server, tmp_path, code, survives):
+def test_a_cancelled_writer_makes_way(server, tmp_path, code):
     id = server.begin("do", code=code)
     pid = child_pid(tmp_path / "pid")
     server.cancel(id)
-    successor = server.result("do", code="result = os.getpid()")
-    assert survives is None or (successor == pid) == survives == is_running(pid)
+    assert server.result("do", code="result = os.getpid()") != pid and not is_running(pid)
+
+
+def test_no_call_commits_what_a_failed_one_left(server):
+    assert server.error("insert", name="bad")["code"] == "error"
+    assert server.result("insert", name="good") == [["good"]]
+
+
+def test_an_import_sets_variables_for_its_own_command_alone(server, tmp_path):
+    write_tree(tmp_path, {"lazy.py": "import os; os.environ.setdefault('LAZY', 'set')"})
+    lazily = "sys.path.append(os.getcwd()); import lazy; result = os.getenv('LAZY')"
+    for _ in range(2):
+        assert server.result("shared")[2] == "kept"
+        assert server.result("peek", code="result = os.getenv('AT_IMPORT')") is None
+        assert server.result("peek", code=lazily) == "set"
 
 
 def test_eight_cancelled_readers_make_way(server, tmp_path):
@@ -230,7 +257,8 @@ def test_ten_thousand_mixed_calls(server, tmp_path, ending):
         ("nap", 0.001, False): 100,
         ("peek", "time.sleep(0.002)", False): 100,
         ("do", f"{here}; os.chdir('/'); print('noise')", False): 200,
-        ("do", "1 / 0", True): 100,
+        ("peek", "1 / 0", True): 100,
+        ("do", "1 / 0", True): 5,
         ("peek", "sys.exit(3)", True): 100,
         ("do", "os._exit(1)", True): 2,
         ("peek", "os.kill(os.getpid(), 11)", True): 2,

@@ -10,9 +10,10 @@ from typing import Annotated, Literal, NewType, NotRequired, Optional, TypedDict
 import pytest
 
 from mkcmd_agent.runtime.core import Flag, Param
-from mkcmd_agent.runtime.core.hints import Hint, ShapeBuilder
+from mkcmd_agent.runtime.core.hints import Hint
 from mkcmd_agent.runtime.core.json_data import Mismatch
 from mkcmd_agent.runtime.core.problems import Problems
+from mkcmd_agent.runtime.core.shape_builder import ShapeBuilder
 from mkcmd_agent.runtime.core.shapes import Reading
 
 Id = NewType("Id", int)

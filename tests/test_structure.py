@@ -87,8 +87,8 @@ def test_core_py_works_when_copied_alone_and_its_tracebacks_read_well(tmp_path):
     traceback = solo("share", "--among", 0, env={"SOLO_DEBUG": "1"}).stderr
     frames = re.findall(r'/(\w+\.py)", line \d+, in (\w+)\n +(\S.*)', traceback)
     assert [frame[:2] for frame in frames[-3:]] == [
-        ("core.py", "execute"),
-        ("core.py", "call_run"),
+        ("core.py", "run"),
+        ("core.py", "call"),
         ("share.py", "run"),
     ]
-    assert "command.run(" in frames[-2][2]
+    assert "self.run(" in frames[-2][2]

@@ -1,5 +1,6 @@
 import pytest
 
+from mkcmd_agent.codegen.placeholders import parse_template
 from support import BIN, Program, snapshot, succeed, write_tree
 
 WRAPS = {
@@ -122,6 +123,17 @@ def test_failures(wrapped):
         "awk -F, '/{a}/' file",
         "sed s/x/{a}/ file",
         "timeout 5 {a}",
+        "awk -F , '{{print ${a}}}' {f:path}",
+        "sed -ne 1p -ne '/{a}/p' f",
+        "sed -n -e p --expression=s/a/{a}/",
+        "find . -exec awk '/{a}/' {{}} ';'",
+        "bash -ceo pipefail 'echo {a}'",
+        "env -u FOO {a}",
+        "xargs -I X {a} X",
+        "sshpass -p x ssh host echo {a}",
+        "python3 -W ignore '-cprint({a})'",
+        "node -pe {a}",
+        "su ada -c 'echo {a}'",
         "env A=1 {a} x",
     ],
 )
@@ -129,3 +141,23 @@ def test_a_bad_template_writes_nothing(mkcmd, pristine, template):
     before = snapshot(pristine.root)
     error = mkcmd.error("add", "--name", "x", "--wrap", template, "--dir", pristine.root)
     assert "--wrap" in error["message"] and snapshot(pristine.root) == before
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "python3 script.py -c {config:path}",
+        "python3 -c 'print(1)' -c {text}",
+        "python3 -m json.tool {file:path}",
+        "bash deploy.sh -c {config:path}",
+        "node build.js -e {env}",
+        "ssh -p 22 {host} uptime",
+        "awk -F {sep} -v n={n} '{{print $1}}' {f:path}",
+        "sed -n {line:int}p {f:path}",
+        "sed -e p {f:path}",
+        "sudo -u {user} whoami",
+        "git log --grep time {branch}",
+    ],
+)
+def test_a_value_that_stays_data_is_allowed(template):
+    assert parse_template(template)

@@ -1,6 +1,5 @@
 """The changes between two `describe` entries that break a caller of the older one."""
 
-import os
 from collections.abc import Iterator
 
 from mkcmd_agent.checks.findings import Code
@@ -11,6 +10,7 @@ from mkcmd_agent.runtime.core import (
     argv_records,
     as_text,
     key_of,
+    private_texts,
     route_of,
     route_segments,
     takes_value,
@@ -106,18 +106,22 @@ def variable_breaks(old: Record, new: Record) -> Iterator[Break]:
 
 def parameter_breaks(old: Record, new: Record) -> Iterator[Break]:
     for entry, successor in successors(old, new):
-        name, key, pattern = entry["name"], key_of(entry), successor.get("pattern")
+        name, key = entry["name"], key_of(entry)
         if tool_name(old) and entry.get("mcp") is None and successor.get("mcp") is False:
             yield Break(Code.FLAG_REMOVED, f"{key} is gone from the MCP tool")
-        if pattern and pattern != entry.get("pattern"):  # a schema does not hold every pattern
-            yield Break(Code.TYPE_NARROWED, f"{key} has a new pattern, {pattern}")
         if name.startswith("-") and entry["type"] != "boolean" and not takes_value(successor):
             yield Break(Code.TYPE_NARROWED, f"{name} no longer takes a value")
+        if entry.get("words") != successor.get("words"):
+            yield Break(Code.TYPE_NARROWED, f"{name} takes another number of words")
+        for gone in set(entry.get("choiceNames") or ()) - set(successor.get("choiceNames") or ()):
+            yield Break(Code.CHOICE_REMOVED, f"{key} no longer takes {gone}")
+        if "shared" in entry and "shared" not in successor:
+            yield Break(Code.FLAG_REMOVED, f"{name} can no longer stand before the command")
 
 
 def default_breaks(old: Record, new: Record) -> Iterator[Break]:
     """A call that leaves a parameter out must still mean the same."""
-    hidden = set(os.environ.values())  # `describe` leaves out a default that is one of these
+    private = private_texts()  # `describe` leaves out a default that holds one of these
     for entry, successor in successors(old, new):
         if entry["required"] or successor["required"]:
             continue
@@ -127,7 +131,7 @@ def default_breaks(old: Record, new: Record) -> Iterator[Break]:
         if key_of(entry) not in old["inputSchema"].get("required", ()):
             pairs.append((schema_before.get("default"), schema_after.get("default")))
         for before, after in pairs:
-            was_hidden = before is None and isinstance(after, str) and after in hidden
+            was_hidden = before is None and any(text in str(after) for text in private)
             if before != after and as_text(before) != as_text(after) and not was_hidden:
                 yield Break(Code.DEFAULT_CHANGED, f"{entry['name']} has another default")
                 break

@@ -71,11 +71,10 @@ def examine(
 
 
 def survey_elsewhere(ctx: Context, project: Project, dependencies: Path | None) -> Survey:
-    top = project.package.partition(".")[0]
     with tempfile.TemporaryDirectory() as scratch:
         shutil.copytree(
-            project.root / project.import_root / top,
-            Path(scratch, top),
+            project.root / project.top_source,
+            Path(scratch, Path(project.top_source).name),
             ignore=shutil.ignore_patterns(*LITTER),
             ignore_dangling_symlinks=True,
         )

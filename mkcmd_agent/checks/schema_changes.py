@@ -1,15 +1,30 @@
 """The changes between two JSON Schemas that break a caller of the older one."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from mkcmd_agent.checks.findings import Code
-from mkcmd_agent.runtime.core import as_text
+from mkcmd_agent.runtime.core import Scalar, as_text
 
 Schema = dict[str, Any]
-LOWER_LIMITS = ("minimum", "minLength", "minItems", "formatMinimum")
-UPPER_LIMITS = ("maximum", "maxLength", "maxItems", "formatMaximum")
+LOWER_LIMITS = (
+    "minimum",
+    "minLength",
+    "minItems",
+    "formatMinimum",
+    "exclusiveMinimum",
+    "minProperties",
+)
+UPPER_LIMITS = (
+    "maximum",
+    "maxLength",
+    "maxItems",
+    "formatMaximum",
+    "exclusiveMaximum",
+    "maxProperties",
+)
 WIDENINGS = [  # a text, or a Decimal, takes a JSON number too
     ("integer", "number"),
     *((number, text) for number in ("integer", "number") for text in ("decimal", "string")),
@@ -25,6 +40,11 @@ class Break(NamedTuple):
 def input_breaks(old: Any, new: Any, where: str, *, is_optional: bool = False) -> Iterator[Break]:
     """`new` must take every value that `old` took. Null for an optional key is "not given"."""
     old, new = as_schema(old), as_schema(new)
+    if "anyOf" in old or "anyOf" in new:
+        yield from union_breaks(old, new, where)
+        return
+    if "x-pattern" in new and "pattern" in old:  # 0.1.0 saved every pattern under this keyword
+        old = {"x-pattern": old["pattern"], **old}
     before, after = type_of(old), type_of(new)
     wider = after in ("any", old.get("type")) or (before, after) in WIDENINGS
     if before != after and not wider:
@@ -39,7 +59,7 @@ def input_breaks(old: Any, new: Any, where: str, *, is_optional: bool = False) -
     for choice in old.get("enum", ()):
         if choice not in new.get("enum", [choice]):
             yield Break(Code.CHOICE_REMOVED, f"{where} no longer takes {as_text(choice)}")
-    for key in (*LOWER_LIMITS, *UPPER_LIMITS, "pattern"):
+    for key in (*LOWER_LIMITS, *UPPER_LIMITS, "pattern", "x-pattern", "multipleOf"):
         if key in new and old.get(key) != new[key] and not is_looser(key, old, new):
             yield Break(Code.TYPE_NARROWED, f"{where} has a new {key}, {new[key]}")
     inside = f"{where}." if where else ""
@@ -56,21 +76,53 @@ def input_breaks(old: Any, new: Any, where: str, *, is_optional: bool = False) -
                 Code.FLAG_REMOVED, f"{inside}{key} is gone from the JSON arguments", inside + key
             )
         else:
+            defaults = as_schema(schema).get("default"), as_schema(successor).get("default")
+            if where and None not in defaults and defaults[0] != defaults[1]:
+                yield Break(Code.DEFAULT_CHANGED, f"{inside}{key} has another default")
             optional = key not in new.get("required", ())
             yield from input_breaks(schema, successor, inside + key, is_optional=optional)
     if old.get("additionalProperties") and new.get("additionalProperties") is False:
         yield Break(Code.TYPE_NARROWED, f"{where} now takes only listed keys")
+    if "prefixItems" in old or "prefixItems" in new:
+        for index, (before_item, after_item) in enumerate(items_by_place(old, new)):
+            yield from input_breaks(before_item, after_item, f"{where}[{index}]")
+        return
     for key in ("items", "additionalProperties"):
         if old.get(key, False) is not False and new.get(key):
             yield from input_breaks(old[key], new[key], f"{where}[]")
 
 
+def union_breaks(old: Schema, new: Schema, where: str) -> Iterator[Break]:
+    """Each old member needs a new one that takes its values."""
+    for before in old.get("anyOf", [old]):
+        candidates = new.get("anyOf", [new])
+        attempts = [
+            list(input_breaks(before, each, where, is_optional=True)) for each in candidates
+        ]
+        alike = [
+            a
+            for a, each in zip(attempts, candidates, strict=True)
+            if type_of(each) == type_of(before)
+        ]
+        if all(attempts):
+            yield from min(alike or attempts, key=len)
+
+
+def items_by_place(old: Schema, new: Schema) -> list[tuple[Any, Any]]:
+    """Of two arrays, at least one of which is a tuple."""
+    length = min(len(each["prefixItems"]) for each in (old, new) if "prefixItems" in each)
+    before, after = (each.get("prefixItems", [each.get("items")] * length) for each in (old, new))
+    return list(zip(before, after, strict=False))
+
+
 def is_looser(key: str, old: Schema, new: Schema) -> bool:
-    if key not in old or key == "pattern":
+    if key not in old or key in ("pattern", "x-pattern", "multipleOf"):
         return False
     before, after = old[key], new[key]
     if new.get("format") == "decimal":
         before, after = Decimal(before), Decimal(after)
+    elif new.get("format") == "duration":
+        before, after = Scalar(timedelta).parse(before), Scalar(timedelta).parse(after)
     return bool(after <= before if key in LOWER_LIMITS else after >= before)
 
 
@@ -98,6 +150,12 @@ def variant_breaks(old: Schema, new: Schema, where: str) -> Iterator[Break]:
             yield Break(Code.RESULT_FIELD_REMOVED, f"{where}.{key} may now be absent")
         else:
             yield from output_breaks(schema, new["properties"][key], f"{where}.{key}")
+    if "prefixItems" in old:
+        if new.get("minItems", 0) != old.get("minItems", 0):
+            yield Break(Code.RESULT_TYPE_CHANGED, f"{where} may now have another length")
+        for index, (before, after) in enumerate(items_by_place(old, new)):
+            yield from output_breaks(before, after, f"{where}[{index}]")
+        return
     if isinstance(old.get("additionalProperties"), dict):
         for key, schema in new.get("properties", {}).items():
             yield from output_breaks(old["additionalProperties"], schema, f"{where}.{key}")
@@ -129,4 +187,4 @@ def member(schema: Schema, key: str) -> Any:
 
 
 def type_of(schema: Schema) -> str:
-    return str(schema.get("format") or schema.get("type") or "any")
+    return str(schema.get("format") or schema.get("contentEncoding") or schema.get("type") or "any")

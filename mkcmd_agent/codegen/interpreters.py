@@ -1,79 +1,112 @@
-"""Places in a command line where a word is run as code, wherever the program stands in it."""
+"""Places in a command line where a word is run as code."""
 
 import re
 from pathlib import PurePath
+from typing import Literal, NamedTuple
 
-# Each program, and the options after which it takes a script.
-SCRIPT_OPTIONS = {
-    r"(ba|da|z|k|mk|a|c|tc)?sh|su|runuser|flock|script": r"-\w*c\w*|--command",
-    r"fish": r"-\w*[cC]|--(init-)?command",
-    r"(python|pypy)[\d.]*": r"-\w*[cm]",
-    r"node(js)?|bun|deno": r"-\w*[ep]|--eval|--print|eval",
-    r"perl|ruby|lua[\d.]*|osascript|Rscript|julia": r"-\w*[eE]",
-    r"php": r"-r",
-    r"pwsh|powershell": r"(?i:-c(ommand)?)",
-    r"cmd": r"(?i:/[ck])",
-    r"env": r"-\w*S|--split-string",
-}
-SHELL_OPTIONS_WITH_VALUE = ("-o", "+o", "-O", "+O")
-# These join all their words into one line for a shell.
-JOINERS = r"ssh|watch|eval|parallel|cmd|pwsh|powershell"
-# The first operand of these is a script, or a program to run.
-OPERAND_RUNNERS = r"[gm]?awk|sed|env|sudo|doas|nohup|nice|time|xargs|setsid|stdbuf|exec|timeout"
-HOLE = "\0"  # stands for a placeholder
+HOLE = "\0"  # stands for a placeholder whose value is free text
 
 
-def program_name(word: str) -> str:
-    return PurePath(word).name.removesuffix(".exe")
+class Runner(NamedTuple):
+    names: str
+    # What its first operand is: a file to run, a script, a program with its own words, or the
+    # start of a line that it joins for a shell.
+    operand: Literal["file", "script", "program", "line"]
+    script_options: str = ""  # their values are code, and take the place of a script operand
+    value_options: str = ""  # the others that take a value
+    skipped: int = 0  # operands before that one, such as a host
 
 
-def runner_of(word: str, before: list[str]) -> str | None:
-    """The program that would run this word as code, if any would."""
-    for index, earlier in enumerate(before):
-        program, between = program_name(earlier), before[index + 1 :]
-        starts_a_command = index == 0 or any(map(runs_its_operand, before[:index]))
-        if starts_a_command and re.fullmatch(JOINERS, program):
-            if program != "ssh" or operands(between):  # its first is only the host
-                return program
-        if (
-            starts_a_command
-            and runs_its_operand(earlier)
-            and is_first_operand(program, between, word)
-        ):
+SHELLS = r"(ba|da|z|k|mk|a|c|tc)?sh"
+RUNNERS = [
+    Runner(SHELLS, "file", value_options="-o -O --rcfile --init-file"),
+    Runner(r"fish", "file", "-c -C --command --init-command"),
+    Runner(r"su|runuser|script|flock", "program", "-c --command", "-s -g -G -w -E -u", skipped=1),
+    Runner(r"(python|pypy)[\d.]*", "file", "-c -m", "-W -X"),
+    Runner(r"node(js)?|bun", "file", "-e -p --eval --print -r --require --import"),
+    Runner(r"perl|ruby|lua[\d.]*|osascript|Rscript|julia", "file", "-e -E -M", "-I -C"),
+    Runner(r"php", "file", "-r -R -B -E", "-d -c"),
+    Runner(r"[gmn]?awk", "script", "-e -f --source --file", "-F -v --assign --field-separator"),
+    Runner(r"g?sed", "script", "-e -f --expression --file", "-l"),
+    Runner(r"ssh", "line", "-o", "-b -c -D -e -F -i -J -L -l -m -p -R -S -W", skipped=1),
+    Runner(r"watch|parallel", "line", value_options="-n -j --interval --jobs"),
+    Runner(r"cmd|pwsh|powershell|eval", "line"),
+    Runner(r"env", "program", "-S --split-string", "-u -C --unset --chdir"),
+    Runner(r"sudo|doas", "program", value_options="-u -g -h -p -C -D -R -T --user --group"),
+    Runner(r"timeout|chroot|taskset", "program", value_options="-s -k --signal", skipped=1),
+    Runner(r"xargs", "program", value_options="-I -a -d -E -L -n -P -s"),
+    Runner(r"sshpass", "program", value_options="-p -f -d"),
+    Runner(r"nohup|nice|ionice|time|setsid|stdbuf|exec", "program", "", "-n -c -i -o -e -f"),
+]
+STARTS_A_PROGRAM = ("-exec", "-execdir", "-ok", "-okdir")
+
+
+def runner_named(word: str) -> Runner | None:
+    name = PurePath(word).name.removesuffix(".exe")
+    return next((each for each in RUNNERS if re.fullmatch(each.names, name)), None)
+
+
+def runs_a_value(words: list[str]) -> str | None:
+    """The program that would run a placeholder's value as code, if any would."""
+    if runner := runner_named(words[0]):
+        return check_runner(runner, words)
+    # Any other program may start one, as `find -exec` and `docker exec` do.
+    for index, word in enumerate(words[1:], 1):
+        is_program = words[index - 1] in STARTS_A_PROGRAM
+        if is_program and HOLE in word:
+            return words[0]
+        runner = runner_named(word)
+        is_known = runner and (is_program or runner.operand in ("file", "script") or word == "ssh")
+        if is_known and (program := runs_a_value(words[index:])):
             return program
-        for programs, option in SCRIPT_OPTIONS.items():
-            if re.fullmatch(programs, program) and is_script(option, between, word):
-                return program
     return None
 
 
-def runs_its_operand(word: str) -> bool:
-    return bool(re.fullmatch(OPERAND_RUNNERS, program_name(word)))
+def check_runner(runner: Runner, words: list[str]) -> str | None:
+    program, rest, operands = words[0], words[1:], list[str]()
+    has_script = operand_is_script = False
+    # These take options after an operand too.
+    reads_on = runner.operand == "script" or (runner.skipped and bool(runner.script_options))
+    while rest:
+        if rest[0] == "--" or not re.match(
+            r"[-+].|\w+=" if program == "env" else r"[-+].", rest[0]
+        ):
+            is_end = rest[0] == "--"
+            if not is_end and (len(operands) < runner.skipped or (reads_on and not runner.skipped)):
+                operands.append(rest.pop(0))
+                continue
+            rest = rest[is_end:]
+            break
+        options, value = read_option(runner, rest)
+        operand_is_script |= runner.names == SHELLS and "-c" in options
+        if options and options[-1] in runner.script_options.split():
+            if HOLE in value:
+                return program
+            has_script = True
+            if program.startswith("py"):  # the rest is the script's own
+                return None
+    operands = [*operands, *rest][runner.skipped :]
+    if runner.operand == "line":
+        return program if HOLE in "".join(operands) else None
+    if not operands or (has_script and runner.operand != "program"):
+        return None
+    if HOLE in operands[0] and (runner.operand != "file" or operand_is_script):
+        return program
+    return runs_a_value(operands) if runner.operand == "program" else None
 
 
-def operands(words: list[str]) -> list[str]:
-    """Less the options, and the values of those that may stand before a script."""
-    kept = []
-    for earlier, word in zip(["", *words], words, strict=False):
-        if not word.startswith(("-", "+")) and earlier not in SHELL_OPTIONS_WITH_VALUE:
-            kept.append(word)
-    return kept
-
-
-def is_first_operand(program: str, between: list[str], word: str) -> bool:
-    if program == "sed" and between[-1:] in (["-e"], ["--expression"]):
-        return True
-    is_setting = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?", re.DOTALL).fullmatch
-    earlier = [each for each in operands(between) if not is_setting(each)]
-    if program == "timeout":  # its first operand is a duration
-        return bool(operands(between)) and not set(earlier) - {operands(between)[0]}
-    return not earlier and not is_setting(word)
-
-
-def is_script(option: str, between: list[str], word: str) -> bool:
-    if re.match(rf"({option})(=|[^\w-])", word) or re.match(rf"-[ce]\w.*{HOLE}", word, re.DOTALL):
-        return not operands(between)  # it is joined to the option
-    for index, earlier in enumerate(between):
-        if re.fullmatch(option, earlier) and not operands(between[index + 1 :]):
-            return True
-    return False
+def read_option(runner: Runner, rest: list[str]) -> tuple[list[str], str]:
+    """Takes one word of options from `rest`, and the value of the last, if that has one."""
+    word, with_value = rest.pop(0), f"{runner.script_options} {runner.value_options}".split()
+    if word.startswith("--") or word[0] not in "-+":
+        option, equals, value = word.partition("=")
+        return [option], rest.pop(0) if option in with_value and not equals and rest else value
+    options = []
+    for index, letter in enumerate(word[1:], 2):
+        options.append(f"-{letter}")
+        if options[-1] in with_value:
+            joined = word[index:]
+            if all(f"-{c}" in runner.script_options.split() for c in joined):  # as in `node -pe`
+                joined = ""
+            return options, joined or (rest.pop(0) if rest else "")
+    return options, ""

@@ -5,7 +5,7 @@ import re
 import shlex
 from typing import NamedTuple
 
-from mkcmd_agent.codegen.interpreters import HOLE, runner_of
+from mkcmd_agent.codegen.interpreters import HOLE, runs_a_value
 from mkcmd_agent.codegen.stubs import flag_word, parameter_fault
 from mkcmd_agent.runtime.core import Scalar, UsageError
 
@@ -98,18 +98,20 @@ def placeholders(word: Word) -> list[Placeholder]:
 
 
 def refuse_values_as_code(words: list[Word]) -> None:
-    before: list[str] = []
+    def text_of(part: str | Placeholder) -> str:
+        if isinstance(part, str):
+            return part
+        return HOLE if part.kind in ("str", "path") else "1"  # a number is no code
+
+    texts = []
     for word in words:
         holes = placeholders(word)
-        before += [hole.option for hole in holes if hole.option]
-        if any(hole.kind == "bool" for hole in holes):
-            continue
-        text = "".join(part if isinstance(part, str) else HOLE for part in word)
-        free_text = [hole for hole in holes if hole.kind in ("str", "path")]  # a number is no code
-        if free_text and (program := runner_of(text, before)):
-            hint = "Pass it after a script, as in sh -c 'echo \"$1\"' sh {name}."
-            raise invalid(f"{{{free_text[0].name}}} would be run as code by {program}", hint)
-        before.append(text)
+        texts += [hole.option for hole in holes if hole.option]
+        if not any(hole.kind == "bool" for hole in holes):
+            texts.append("".join(map(text_of, word)))
+    if program := runs_a_value(texts):
+        hint = "Pass it after a script, as in sh -c 'echo \"$1\"' sh {name}."
+        raise invalid(f"a value would be run as code by {program}", hint)
 
 
 def check_word(word: Word, before: Word) -> None:

@@ -53,6 +53,19 @@ def call_line(words: list[str]) -> str:
     return f"    reply = cli.json({python_strings(words)})"
 
 
+def test_imports(project: Project) -> str:
+    return f"from {project.package}.testing import Cli\n" if project.is_embedded else ""
+
+
+def test_opening(project: Project, name: str) -> str:
+    """An owner's conftest.py has no `cli` fixture of ours, and may have one of its own."""
+    return (
+        f"def {name}(tmp_path):\n    cli = Cli(tmp_path)"
+        if project.is_embedded
+        else f"def {name}(cli):"
+    )
+
+
 def unwritten(project: Project, route: str, summary: str) -> tuple[str, str]:
     """The module and the test of a command whose `run` is still to be written."""
     name, words = route_name(route), example_words(route)
@@ -68,7 +81,8 @@ def run({", ".join(parameters)}) -> dict[str, object]:
     raise CliError("`{name}` is not written yet.", code="not_implemented")
 """
     test = f"""\
-def test_fails_until_it_is_written(cli):
+{test_imports(project)}
+{test_opening(project, "test_fails_until_it_is_written")}
     # Once `run` is written, assert on reply["result"] here.
 {call_line(words)}
     assert reply["error"]["code"] == "not_implemented"

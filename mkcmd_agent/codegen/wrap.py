@@ -13,7 +13,7 @@ from mkcmd_agent.codegen.placeholders import (
     placeholders,
 )
 from mkcmd_agent.codegen.quoting import python_string, python_strings, require_text
-from mkcmd_agent.project.layout import Project, module_name
+from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime.core import Scalar, route_segments
 
 TYPES = {"str": "str", "int": "int", "float": "float", "bool": "bool", "path": "Path"}
@@ -64,7 +64,7 @@ def run({", ".join(signature)}) -> Output:
 {argv_statements(words)}
     return {{"stdout": ctx.exec(argv, timeout=60).stdout}}
 """
-    return module, test_source(module_name(file), route, words, holes)
+    return module, test_source(project, project.module_name(file), route, words, holes)
 
 
 def module_header(project: Project, holes: list[Placeholder], guarded: set[str]) -> str:
@@ -175,7 +175,9 @@ def argv_statements(words: list[Word]) -> str:
     return "\n".join(lines)
 
 
-def test_source(module: str, route: str, words: list[Word], holes: list[Placeholder]) -> str:
+def test_source(
+    project: Project, module: str, route: str, words: list[Word], holes: list[Placeholder]
+) -> str:
     """The program itself is not run, since we cannot know what it would do."""
 
     def sample(hole: Placeholder) -> str:
@@ -193,7 +195,7 @@ def test_source(module: str, route: str, words: list[Word], holes: list[Placehol
 from unittest.mock import Mock
 
 from {module} import run
-
+{stubs.test_imports(project)}
 
 def test_builds_the_command_line():
     ctx = Mock()
@@ -202,7 +204,7 @@ def test_builds_the_command_line():
     ctx.exec.assert_called_once_with(expected, timeout=60)
 
 
-def test_loads(cli):
+{stubs.test_opening(project, "test_loads")}
 {stubs.call_line([*stubs.example_words(route), "--help"])}
     assert reply["result"]["outputSchema"]["required"] == ["stdout"]
 """

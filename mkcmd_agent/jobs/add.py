@@ -8,8 +8,9 @@ from mkcmd_agent.codegen import quoting, stubs
 from mkcmd_agent.codegen.formatting import formatted
 from mkcmd_agent.codegen.wrap import wrapped
 from mkcmd_agent.project.environment import setup_steps
+from mkcmd_agent.project.finding import find_project
 from mkcmd_agent.project.imports import imports_broken_by_move
-from mkcmd_agent.project.layout import Project, find_project, shell_line, venv_program
+from mkcmd_agent.project.layout import Project, shell_line
 from mkcmd_agent.project.modules import declared_tool
 from mkcmd_agent.project.names import MAX_NAME_LENGTH, slug
 from mkcmd_agent.project.registry import Registry
@@ -38,7 +39,7 @@ def add_command(
         plan = Plan(project.root)
         registry = Registry(plan.read(project.registry) or b"", project.registry, [route])
         module_file = project.module_file(route)
-        test_file = f"tests/test_{core.default_tool(route)}.py"
+        test_file = project.test_file(route)
         if wrap is None:
             module, test = stubs.unwritten(project, route, summary)
         else:
@@ -62,12 +63,12 @@ def add_command(
         "dryRun": dry_run,
         "files": list(plan.writes),
         "next": [
-            shell_line(project.root, [venv_program(project.bin), *command.split(), "--help"]),
-            shell_line(project.root, [venv_program("pytest"), test_file]),
+            shell_line(project.root, [project.program(project.bin), *command.split(), "--help"]),
+            shell_line(project.root, [project.program("pytest"), test_file]),
         ],
     }
-    if not (project.root / ".venv").exists():
-        result["next"].insert(0, shell_line(project.root, *setup_steps()))
+    if not project.has_environment():
+        result["next"].insert(0, shell_line(project.root, *setup_steps(project)))
     if plan.removals:
         result["removed"] = plan.removals
     if force:

@@ -14,7 +14,7 @@ from mkcmd_agent.packing.stage import Stage
 from mkcmd_agent.packing.wheel import Wheel
 from mkcmd_agent.project.dependencies import install_dependencies
 from mkcmd_agent.project.environment import uv
-from mkcmd_agent.project.layout import find_project
+from mkcmd_agent.project.finding import find_project
 from mkcmd_agent.project.runtime_files import require_current
 from mkcmd_agent.project.survey import Survey, sterile_survey
 from mkcmd_agent.results import Built
@@ -36,12 +36,12 @@ def build_project(ctx: Context, folder: Path, *, binary: bool) -> Built:
 def build(stage: Stage, *, binary: bool) -> Built:
     ctx, project, plan = stage.ctx, stage.project, Plan(stage.project.root)
     install_dependencies(ctx, project, stage.folder, code="build_failed")
-    checked, survey = examine(ctx, project, dependencies=stage.folder, compare_machines=False)
-
     stage.tool(uv("build", "--wheel", "--python", stage.python, "--out-dir", stage.scratch))
     wheel = Wheel(next(stage.scratch.glob("*.whl")))
-    wheel.add_missing_commands(project)
+    left_out = wheel.complete(project)
     wheel.unpack(stage.folder)
+    checked, survey = examine(ctx, project, dependencies=stage.folder, compare_machines=False)
+
     sterile = sterile_survey(ctx, project, stage.folder, stage.folder)
     dependent = machine_dependent_routes(survey, sterile)
     manifest_name = f"{project.package.replace('.', '/')}/{MANIFEST_FILE}"
@@ -56,6 +56,9 @@ def build(stage: Stage, *, binary: bool) -> Built:
         "pyz": str(project.root / f"dist/{project.bin}.pyz"),
         "warnings": [f"{each['file']}: {each['message']}" for each in findings],
     }
+    if left_out:
+        names = ", ".join(left_out[:10]) + (" and more" if left_out[10:] else "")
+        result["warnings"].append(f"The build backend leaves out {names}; see .gitignore.")
     if native := stage.native_distributions():
         reason = f"the native code of {', '.join(native)}"
         result["warnings"].append(f"The .pyz needs this Python version and system, for {reason}.")

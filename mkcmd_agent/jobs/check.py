@@ -9,7 +9,8 @@ from mkcmd_agent.checks.examination import examine
 from mkcmd_agent.checks.released import read_released
 from mkcmd_agent.checks.tree import orphans
 from mkcmd_agent.project.dependencies import install_dependencies
-from mkcmd_agent.project.layout import Project, find_project
+from mkcmd_agent.project.finding import find_project
+from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.registry import Registry, UnrecognisedRegistry
 from mkcmd_agent.project.runtime_files import require_current
 from mkcmd_agent.results import Checked
@@ -24,7 +25,10 @@ def check_project(ctx: Context, folder: Path, against: Path | None, *, fix: bool
     if project.has_environment():
         return examine(ctx, project, released, registered=registered)[0]
     with tempfile.TemporaryDirectory() as scratch:
-        install_dependencies(ctx, project, Path(scratch), code="install_failed")
+        # An owner's package may well read its own metadata when it is imported.
+        install_dependencies(
+            ctx, project, Path(scratch), code="install_failed", with_project=project.is_embedded
+        )
         return examine(ctx, project, released, registered=registered, dependencies=Path(scratch))[0]
 
 

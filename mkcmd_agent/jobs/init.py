@@ -1,25 +1,19 @@
 """`init`: render the template in a scratch folder, then apply it as one plan."""
 
 import os
-import tempfile
 from contextlib import nullcontext
 from pathlib import Path
 
 from mkcmd_agent.changes.lock import locked
 from mkcmd_agent.changes.plan import Plan, write_failed
 from mkcmd_agent.codegen import quoting
-from mkcmd_agent.codegen.formatting import format_folder
-from mkcmd_agent.project import runtime_files
+from mkcmd_agent.codegen.template import render
+from mkcmd_agent.jobs.embedding import plan_embedding
 from mkcmd_agent.project.environment import run_tool, setup_steps
-from mkcmd_agent.project.layout import shell_line, venv_program
-from mkcmd_agent.project.litter import LITTER
-from mkcmd_agent.project.names import SHELL_WORDS, Names, project_names
+from mkcmd_agent.project.layout import Project, shell_line
+from mkcmd_agent.project.names import SHELL_WORDS, project_names
 from mkcmd_agent.results import Initialised
-from mkcmd_agent.runtime.core import CliError, Context, env_prefix
-
-PACKAGE = Path(__file__).parents[1]
-# A wheel carries the template inside the package; a checkout has it beside.
-TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent / "template"
+from mkcmd_agent.runtime.core import CliError, Context, UsageError
 
 
 def init_project(
@@ -31,49 +25,68 @@ def init_project(
     force: bool,
     dry_run: bool,
     install: bool,
+    package: str | None = None,
 ) -> Initialised:
     names = project_names(name)
     quoting.require_text(description, "--description")
-    root = ctx.path(folder or names.bin)
+    if package is not None and force:
+        raise UsageError(
+            "--package replaces no file, so --force does not go with it.", "Drop --force."
+        )
+    root = ctx.path(folder or (names.bin if package is None else "."))
     plan = Plan(root)
     with locked(root) if root.is_dir() else nullcontext():
         try:
-            if not force and root.is_dir() and set(os.listdir(root)) - {".git"}:
-                hint = "Choose another --dir, or add --force to overwrite the template's files."
-                raise CliError(f"{root} is not empty.", code="target_not_empty", hint=hint)
-            files = beside_existing(plan, render(names, description))
+            if package is None:
+                project = Project(root, names.bin, names.package, "src", root)
+                distribution = names.distribution
+                plan_new_project(plan, project, distribution, description, force=force)
+            else:
+                project, distribution = plan_embedding(ctx, plan, names.bin, package, description)
         except OSError as error:
             raise write_failed(error) from None
-        for path, content in files.items():
-            plan.write(path, content, backup=True)
         if install:
             plan.target(".venv")
         plan.apply(dry_run=dry_run)
     if names.bin in SHELL_WORDS:
         ctx.log(f"warning: shells have their own `{names.bin}`, so yours will need its full path.")
 
-    setup = setup_steps()
+    setup = setup_steps(project)
     if install and not dry_run:
         ctx.log("Installing into .venv ...")
         hint = f"The project is in place. To try again: {shell_line(root, *setup)}"
         for step in setup:
             run_tool(ctx, step, root, code="install_failed", hint=hint)
+    own_tests = [project.test_file("hello")] if project.is_embedded else []
     result: Initialised = {
-        "name": names.distribution,
-        "bin": names.bin,
-        "package": names.package,
+        "name": distribution,
+        "bin": project.bin,
+        "package": project.package,
         "dir": str(root),
         "dryRun": dry_run,
-        "files": list(files),
+        "files": sorted(plan.writes),
         "next": [
             *([] if install else [shell_line(root, *setup)]),
-            shell_line(root, [venv_program(names.bin), "hello", "--name", "Ada"]),
-            shell_line(root, [venv_program("pytest")]),
+            shell_line(root, [project.program(project.bin), "hello", "--name", "Ada"]),
+            shell_line(root, [project.program("pytest"), *own_tests]),
         ],
     }
     if force:
         result["backups"] = plan.backups
     return result
+
+
+def plan_new_project(
+    plan: Plan, project: Project, distribution: str, description: str, *, force: bool
+) -> None:
+    root = project.root
+    if not force and root.is_dir() and set(os.listdir(root)) - {".git"}:
+        hint = "Choose another --dir, or add --force to overwrite the template's files."
+        if (root / "pyproject.toml").exists():
+            hint = "To add a CLI to that project, name a new subpackage: --package ITS_PACKAGE.cli."
+        raise CliError(f"{root} is not empty.", code="target_not_empty", hint=hint)
+    for path, content in beside_existing(plan, render(project, distribution, description)).items():
+        plan.write(path, content, backup=True)
 
 
 def beside_existing(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
@@ -88,33 +101,3 @@ def beside_existing(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
         opening = own if own.endswith(b"\n") or not added else own + newline
         files[".gitignore"] = opening + b"".join(line + newline for line in added)
     return files
-
-
-def render(names: Names, description: str) -> dict[str, bytes]:
-    """The project's files."""
-    with runtime_files.shipped_meanwhile() as runtime:
-        files = render_template(names, description)
-        files |= {f"src/{names.package}/{name}": source for name, source in runtime().items()}
-    return dict(sorted(files.items()))
-
-
-def render_template(names: Names, description: str) -> dict[str, bytes]:
-    """Copier never sees the real folder: on an error it may delete one."""
-    import copier
-
-    data = {
-        **names._asdict(),
-        "env_prefix": env_prefix(names.bin),
-        "litter": LITTER,
-        "about_python": quoting.python_string(description),
-        "about_toml": quoting.toml_string(description),
-        "about_markdown": quoting.markdown_text(description),
-    }
-    with tempfile.TemporaryDirectory() as scratch:
-        copier.run_copy(str(TEMPLATE), scratch, data, settings=copier.Settings(), quiet=True)
-        format_folder(Path(scratch))
-        return {
-            file.relative_to(scratch).as_posix(): file.read_bytes().replace(b"\r\n", b"\n")
-            for file in Path(scratch).rglob("*")
-            if file.is_file()
-        }

@@ -6,7 +6,9 @@ from pathlib import Path
 from mkcmd_agent import __version__
 from mkcmd_agent.changes.lock import locked
 from mkcmd_agent.changes.plan import Plan
-from mkcmd_agent.project.layout import Project, find_project
+from mkcmd_agent.codegen.formatting import formatted
+from mkcmd_agent.project.finding import find_project
+from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.runtime_files import (
     body_digest,
     decoded,
@@ -40,6 +42,8 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
                 plan.remove(path, backup=force)
             else:
                 preamble = owners_preamble(old or b"").replace(b"\r\n", b"\n")
+                if project.is_embedded:  # the owner's formatter runs over it
+                    new = formatted(new.decode(), path, project.root)
                 plan.write(path, preamble + new, backup=force)
         if diffs and not force:
             raise CliError(

@@ -7,8 +7,10 @@ import io
 import zipfile
 from pathlib import Path
 
+from mkcmd_agent.project.imports import modules_needed_by
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.litter import is_litter
+from mkcmd_agent.runtime.core import CliError
 
 FILE_MODE = 0o100644 << 16
 
@@ -26,13 +28,37 @@ class Wheel:
         entry.external_attr, entry.compress_type = FILE_MODE, zipfile.ZIP_DEFLATED
         self.files[name] = (entry, content)
 
-    def add_missing_commands(self, project: Project) -> None:
-        """A backend leaves out what .gitignore names, and a group may well be `env` or `build`."""
-        for file in sorted((project.root / project.commands).rglob("*.py")):
-            name = file.relative_to(project.root / project.import_root).as_posix()
-            is_module = not any(part.startswith(".") for part in name.split("/"))
-            if is_module and file.is_file() and name not in self.files:
-                self.add(name, file.read_bytes())
+    def complete(self, project: Project) -> list[str]:
+        """Add what must ship, and name the package's other files that the backend left out.
+
+        It leaves out what .gitignore names, and a group may well be called `env` or `build`.
+        """
+        left_out = []
+        ours = (f"{project.source}/{part}" for part in ("commands/", "surfaces/", "core.py", "__"))
+        prefixes = tuple(ours)
+        for path in sorted((project.root / project.top_source).rglob("*")):
+            file = path.relative_to(project.root).as_posix()
+            name = path.relative_to(project.root / project.import_root).as_posix()
+            if name in self.files or is_litter(name) or path.suffix == ".pyc" or not path.is_file():
+                continue
+            if path.suffix == ".py" and file.startswith(prefixes):
+                self.add(name, path.read_bytes())
+            elif not path.name.startswith(".") and path.name != "AGENTS.md":
+                left_out.append(file)
+        self.refuse_missing_modules(project, left_out)
+        return left_out
+
+    def refuse_missing_modules(self, project: Project, left_out: list[str]) -> None:
+        modules = [file for file in left_out if file.endswith(".py")]
+        missing = {project.module_name(file).removesuffix(".__init__") for file in modules}
+        for name, (_, source) in self.files.items() if missing else ():
+            needed = modules_needed_by(source, name.split("/")[:-1]) if name.endswith(".py") else ()
+            if lacking := sorted(missing.intersection(needed)):
+                message = f"{name} imports {lacking[0]}, which the wheel leaves out."
+                hint = (
+                    "See .gitignore and the build backend's settings. Nothing in dist/ was changed."
+                )
+                raise CliError(message, code="build_failed", hint=hint)
 
     def unpack(self, folder: Path) -> None:
         with zipfile.ZipFile(io.BytesIO(self.content())) as archive:

@@ -5,10 +5,11 @@ from pathlib import Path
 
 # Each imports only those before it.
 LAYERS = """
-    base text redaction json_data routes stdio errors paths programs declarations context
-    event_loop problems shapes times scalars containers patterns limits hints docstrings flags
-    parameters signature commands records arguments inputs fields argv_arguments argv_parser
-    loading router catalog version app execute render help built_in command_line signals call main
+    base text redaction json_data routes stdio errors paths programs declarations context event_loop
+    docstrings problems shapes times scalars containers sequences unions patterns limits markers
+    pydantic_shapes hints shape_builder flags parameters signature functions commands records
+    arguments inputs fields argv_arguments argv_parser loading router catalog version app execute
+    render streams answers help built_in command_line signals call collector main
 """.split()
 LINE_LENGTH = 100
 
@@ -30,10 +31,11 @@ class Imports:
     def text(self, indent: str = "") -> str:
         """In the order that ruff wants."""
         lines = [f"import {module}" for module in sorted(self.modules)]
-        for module, names in sorted(self.names.items()):
-            line = f"from {module} import {', '.join(sorted(names))}"
+        for module in sorted(self.names):
+            names = sorted(self.names[module], key=lambda name: (not name.isupper(), name))
+            line = f"from {module} import {', '.join(names)}"
             if len(indent + line) > LINE_LENGTH:
-                lines += [f"from {module} import (", *(f"    {n}," for n in sorted(names)), ")"]
+                lines += [f"from {module} import (", *(f"    {n}," for n in names), ")"]
             elif module != "__future__":
                 lines.append(line)
         return "\n".join(indent + line for line in lines)

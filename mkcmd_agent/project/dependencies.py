@@ -1,5 +1,6 @@
 """Installing a project's dependencies into a folder, at the versions that it was tested with."""
 
+import json
 import shutil
 import tempfile
 import tomllib
@@ -14,16 +15,19 @@ OTHER_LOCK_FILES = ("pylock.toml", "poetry.lock", "pdm.lock")
 HINT = "Fix what uv reports. If the dependencies have changed, lock or install them again."
 
 
-def install_dependencies(ctx: Context, project: Project, folder: Path, *, code: str) -> None:
+def install_dependencies(
+    ctx: Context, project: Project, folder: Path, *, code: str, with_project: bool = False
+) -> None:
     """`code` is that of the error, should it fail."""
     folder.mkdir(exist_ok=True)
-    if not project.has_dependencies:
+    if not (project.has_dependencies or with_project):
         return
     with tempfile.TemporaryDirectory() as scratch:
         pins = Path(scratch) / "pins.txt"
         pins.write_text("\n".join(tested_versions(ctx, project, code)), "utf-8")
         argv = uv("pip", "install", "--python", project.python(), "--target", folder)
         argv += ["--no-editable", "--link-mode", "copy", "--requirements", "pyproject.toml"]
+        argv += ["."] if with_project else []
         # uv would split a path at its spaces.
         run_tool(ctx, [*argv, "--constraints", pins.as_uri()], project.root, code=code, hint=HINT)
     shutil.rmtree(folder / "bin", ignore_errors=True)
@@ -33,16 +37,28 @@ def install_dependencies(ctx: Context, project: Project, folder: Path, *, code: 
 
 def tested_versions(ctx: Context, project: Project, code: str) -> list[str]:
     """Those of the lock file, else of the environment."""
-    if project.uv_lock():
+    if (project.workspace / "uv.lock").is_file():
         argv = uv("export", "--frozen", "--no-hashes", "--no-emit-local", "--no-default-groups")
     elif locks := [file for name in OTHER_LOCK_FILES if (file := project.root / name).is_file()]:
         return versions_in(locks[0], code)
     elif project.has_environment():
-        argv = uv("pip", "freeze", "--exclude-editable", "--python", project.python())
+        return installed_versions(ctx, project, code)
     else:
         return []
-    lines = run_tool(ctx, argv, project.root, code=code, hint=HINT).splitlines()
-    return [line for line in lines if " @ file:" not in line]
+    return run_tool(ctx, argv, project.root, code=code, hint=HINT).splitlines()
+
+
+def installed_versions(ctx: Context, project: Project, code: str) -> list[str]:
+    """One that came from a folder ships from that folder, not from an index that knows its name."""
+
+    def ask(*words: str) -> str:
+        argv = uv("pip", *words, "--python", project.python())
+        return run_tool(ctx, argv, project.root, code=code, hint=HINT)
+
+    pins = ask("freeze", "--exclude-editable").splitlines()
+    for each in json.loads(ask("list", "--editable", "--format", "json")):
+        pins.append(f"{each['name']} @ {Path(each['editable_project_location']).as_uri()}")
+    return pins
 
 
 def versions_in(lock: Path, code: str) -> list[str]:

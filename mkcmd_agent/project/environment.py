@@ -5,6 +5,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime.core import CliError, Context
 
 TIMEOUT_SECONDS = 900
@@ -14,12 +15,14 @@ def uv(*arguments: str | Path) -> list[str]:
     return [find_uv_bin(), *map(str, arguments)]
 
 
-def setup_steps() -> list[list[str]]:
+def setup_steps(project: Project) -> list[list[str]]:
     """What makes a project's .venv, with its development tools and a pip to add more."""
-    return [
-        uv("venv", "--allow-existing", "--python", sys.executable, ".venv"),
-        uv("pip", "install", "--python", ".venv", "--editable", ".[dev]", "pip"),
-    ]
+    venv = ".venv" if project.workspace == project.root else project.workspace / ".venv"
+    wanted = [".", "pytest"] if project.is_embedded else [".[dev]"]
+    install = uv("pip", "install", "--python", venv, "--editable", *wanted, "pip")
+    if project.has_environment():
+        return [install]
+    return [uv("venv", "--allow-existing", "--python", sys.executable, venv), install]
 
 
 def run_tool(ctx: Context, argv: list[str], folder: Path, *, code: str, hint: str) -> str:

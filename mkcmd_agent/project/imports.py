@@ -3,24 +3,26 @@
 import ast
 from collections.abc import Iterator
 
-from mkcmd_agent.project.layout import Project, module_name
+from mkcmd_agent.project.layout import Project
+from mkcmd_agent.project.modules import parsed
 
 PLACE_NAMES = ("__file__", "__package__", "__spec__", "__name__")
 
 
 def imports_broken_by_move(project: Project, moving: str) -> list[str]:
     """Each as `file:line: statement`."""
-    module = module_name(moving)
+    module = project.module_name(moving)
     last_name = module.rpartition(".")[2].encode()
     broken = []
-    for path in sorted([*project.root.glob("src/**/*.py"), *project.root.glob("tests/**/*.py")]):
+    folders = [project.root / project.top_source, project.root / project.tests]
+    for path in sorted(path for folder in folders for path in folder.rglob("*.py")):
         file = path.relative_to(project.root).as_posix()
         try:
             source = path.read_bytes()
             tree = ast.parse(source if file == moving or last_name in source else b"")
         except (OSError, SyntaxError, ValueError):
             continue  # broken with or without the move
-        package = file.removeprefix("src/").split("/")[:-1]
+        package = project.module_name(file).split(".")[:-1]
         for node in ast.walk(tree):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 is_relative = isinstance(node, ast.ImportFrom) and node.level > 0
@@ -56,3 +58,16 @@ def imported(node: ast.Import | ast.ImportFrom, package: list[str]) -> Iterator[
     base = ".".join([*anchor, *filter(None, [node.module])])
     yield base
     yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def modules_needed_by(source: bytes, package: list[str]) -> set[str]:
+    """All that a module imports, also inside a function, but not where it can do without."""
+    needed: set[str] = set()
+    nodes: list[ast.AST] = list(filter(None, [parsed(source)]))
+    while nodes:
+        node = nodes.pop()
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            needed.update(imported(node, package))
+        elif not isinstance(node, ast.If) and not (isinstance(node, ast.Try) and node.handlers):
+            nodes += ast.iter_child_nodes(node)
+    return needed

@@ -4,7 +4,9 @@ from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
 # The template's pyproject.toml has these too, for a plain `uv build`.
-LITTER = ".env .env.* *.env .envrc *.swp *.swo *~ *.orig *.rej *.bak .#* #*# .DS_Store".split()
+LITTER = """
+    .env* *.env .*.sw? *.swp *.kate-swp *~ *.orig *.rej *.bak *.save .#* #*# .DS_Store .idea .vscode
+""".split()
 
 
 def is_litter(path: str) -> bool:

@@ -2,8 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date
 from enum import Enum
@@ -12,8 +11,6 @@ from typing import Annotated, Literal, TypedDict
 
 from tracker.core import CliError, Param
 
-Db = Annotated[Path, Param(env="TRACKER_DB", help="The SQLite file.")]
-DEFAULT_DB = Path("tracker.db")
 IssueId = Annotated[int, Param(min=1, max=2**63 - 1, help="The issue's number.")]
 Title = Annotated[str, Param(min=1, max=200, help="What is wrong, in one line.")]
 Status = Literal["open", "closed"]
@@ -54,17 +51,19 @@ class Summary(TypedDict):
     labels: list[str]
 
 
-@contextmanager
-def connect(db: Path, *, create: bool = False) -> Iterator[sqlite3.Connection]:
-    """One transaction. Only `create` makes the file, so that reading leaves nothing behind."""
-    try:
-        with closing(sqlite3.connect(db if create or db.exists() else ":memory:")) as connection:
-            connection.row_factory = sqlite3.Row
-            connection.executescript(SCHEMA)
-            with connection:
-                yield connection
-    except sqlite3.DatabaseError as error:
-        raise CliError(f"Cannot use {db}: {error}.", code="bad_db", hint="Check --db.") from error
+class Store:
+    """The database, opened on first use. Only `create` makes its file, so reading leaves none."""
+
+    def __init__(self, file: Path, stack: ExitStack) -> None:
+        self.file, self.stack = file, stack
+
+    def open(self, *, create: bool = False) -> sqlite3.Connection:
+        """One transaction, which ends with the command."""
+        connection = sqlite3.connect(self.file if create or self.file.exists() else ":memory:")
+        self.stack.callback(connection.close)
+        connection.row_factory = sqlite3.Row
+        connection.executescript(SCHEMA)
+        return self.stack.enter_context(connection)
 
 
 def insert(connection: sqlite3.Connection, draft: Draft) -> Summary:

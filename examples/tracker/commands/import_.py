@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from tracker.commands._store import DEFAULT_DB, Db, Draft, Summary, connect, insert
+from tracker.commands._store import Draft, Store, Summary, insert
 from tracker.core import Context, Flag, command
 
 
@@ -12,7 +12,7 @@ from tracker.core import Context, Flag, command
     destructive=False,
 )
 def run(
-    ctx: Context, issues: Annotated[list[Draft], Flag(name="issue")], db: Db = DEFAULT_DB
+    ctx: Context, store: Store, issues: Annotated[list[Draft], Flag(name="issue")]
 ) -> list[Summary]:
     """Open many issues: all of them, or none.
 
@@ -20,10 +20,8 @@ def run(
         issues: Each has a title, and may have a body, a priority, labels and an author.
     """
     created = []
-    with connect(db, create=True) as connection:
-        for draft in issues:
-            if ctx.cancelled:
-                raise KeyboardInterrupt
-            created.append(insert(connection, draft))
-            ctx.progress(len(created), len(issues))
+    connection = store.open(create=True)
+    for draft in issues:
+        created.append(insert(connection, draft))
+        ctx.progress(len(created), len(issues))
     return created

@@ -1,7 +1,7 @@
 from datetime import date
 from typing import TypedDict
 
-from tracker.commands._store import DEFAULT_DB, Db, Summary, connect, summary
+from tracker.commands._store import Store, Summary, summary
 from tracker.core import command
 
 
@@ -15,16 +15,16 @@ class Purged(TypedDict):
     destructive=True,
     confirm=lambda arguments: not arguments["dry_run"],
 )
-def run(before: date = date.max, dry_run: bool = False, db: Db = DEFAULT_DB) -> Purged:
+def run(store: Store, before: date = date.max, dry_run: bool = False) -> Purged:
     """Delete closed issues and their comments, for good.
 
     Args:
         before: Only those closed before this day.
         dry_run: Show what would go, and delete nothing.
     """
-    with connect(db) as connection:
-        day = (before.isoformat(),)
-        rows = connection.execute("SELECT * FROM issues WHERE closed < ?", day).fetchall()
-        if not dry_run:
-            connection.execute("DELETE FROM issues WHERE closed < ?", day)
+    connection = store.open()
+    day = (before.isoformat(),)
+    rows = connection.execute("SELECT * FROM issues WHERE closed < ?", day).fetchall()
+    if not dry_run:
+        connection.execute("DELETE FROM issues WHERE closed < ?", day)
     return {"deleted": not dry_run, "issues": [summary(row) for row in rows]}

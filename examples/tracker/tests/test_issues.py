@@ -31,7 +31,7 @@ def test_filters_combine(cli):
 
 
 def test_the_flag_beats_the_variable(cli, tmp_path):
-    cli("issues", "create", "One", "--db", "flag.db", env={"TRACKER_DB": "variable.db"})
+    cli("--db", "flag.db", "issues", "create", "One", env={"TRACKER_DB": "variable.db"})
     assert [file.name for file in tmp_path.iterdir()] == ["flag.db"]
 
 

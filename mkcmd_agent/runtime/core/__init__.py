@@ -25,7 +25,7 @@ from .catalog import tool_collisions as tool_collisions
 from .commands import Command as Command
 from .containers import object_schema as object_schema
 from .context import Context
-from .declarations import Flag, Param, command
+from .declarations import Flag, Param, command, setup
 from .errors import CliError, UsageError
 from .errors import ErrorJson as ErrorJson
 from .errors import after_run as after_run
@@ -33,9 +33,11 @@ from .errors import error_json as error_json
 from .event_loop import EventLoop as EventLoop
 from .execute import as_cli_error as as_cli_error
 from .execute import execute as execute
+from .execute import failure_json as failure_json
 from .execute import read_only_error as read_only_error
 from .flags import GLOBAL_FLAGS as GLOBAL_FLAGS
 from .help import help_row as help_row
+from .help import is_shared_at as is_shared_at
 from .hints import Hint as Hint
 from .json_data import MAX_INPUT_BYTES as MAX_INPUT_BYTES
 from .json_data import dump_json as dump_json
@@ -58,6 +60,7 @@ from .records import record_of as record_of
 from .records import route_of as route_of
 from .records import takes_value as takes_value
 from .records import tool_name as tool_name
+from .redaction import private_texts as private_texts
 from .redaction import quote as quote
 from .redaction import redact as redact
 from .routes import CORE_ROUTES as CORE_ROUTES
@@ -79,6 +82,7 @@ from .stdio import flush_standard_streams as flush_standard_streams
 from .stdio import ignore_os_error as ignore_os_error
 from .stdio import reopen_closed_streams as reopen_closed_streams
 from .stdio import write_stderr as write_stderr
+from .streams import JsonArray as JsonArray
 from .text import as_text as as_text
 from .text import exception_text as exception_text
 from .text import joined as joined
@@ -89,4 +93,4 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .base import JsonObject as JsonObject
 
-__all__ = ["CliError", "Context", "Flag", "Param", "UsageError", "command", "run_cli"]
+__all__ = ["CliError", "Context", "Flag", "Param", "UsageError", "command", "run_cli", "setup"]

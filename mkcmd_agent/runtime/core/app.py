@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TextIO
 
+    from .base import Values
+
 
 def env_prefix(program: str) -> str:
     prefix = "".join(c if c.isalnum() else "_" for c in program.upper())
@@ -80,6 +82,9 @@ class CallContext(Context):
         self.answer = answer  # the real stdout
         self.command_name: str | None = None  # for the envelope
         self.event_loop = EventLoop()
+        self.has_begun_to_write = False
+        self.items_sent = 0  # of a stream
+        self.passed_on: Values = {}  # the program's flags that `mcp serve` was given, as text
 
     def needs_ascii(self) -> bool:
         """JSON is UTF-8, so a stream in another encoding gets escapes, which read alike in all."""

@@ -7,8 +7,7 @@ import os
 from .base import ABSENT
 from .commands import Command
 from .context import Context
-from .json_data import as_json_types
-from .parameters import Parameter
+from .parameters import Parameter, json_or_none
 from .problems import Problems
 from .redaction import keep_secret
 from .scalars import Choice
@@ -24,8 +23,15 @@ if TYPE_CHECKING:
 class Origin:
     """Where a value came from, and how the caller spelled its name."""
 
-    def __init__(self, source: Literal["argv", "json", "env"], label: str) -> None:
+    def __init__(self, source: Literal["argv", "json", "env", "server"], label: str) -> None:
         self.source, self.label = source, label
+
+
+def items_of(text: str) -> str | list[str]:
+    """A variable that holds several values: JSON, or items with commas between."""
+    if text.lstrip().startswith(("[", "{")):
+        return text
+    return [item.strip() for item in text.split(",") if item.strip()]
 
 
 class Arguments:
@@ -38,6 +44,7 @@ class Arguments:
         self.values: Values = {}
         self.origins: dict[str, Origin] = {}  # also set for a try that failed
         self.problems = Problems()
+        self.bound: Values = {}  # converted, once the call is under way
 
     def give(self, parameter: Parameter, value: object, origin: Origin) -> None:
         name = parameter.name
@@ -62,11 +69,19 @@ class Arguments:
                 if value is not None or parameter.shape.nullable:  # else null is "not given"
                     self.give(parameter, value, Origin("json", key))
 
+    def take_settings(self, settings: Values) -> None:
+        """Fill what is absent from the flags that `mcp serve` was given."""
+        for name, value in settings.items():
+            parameter = self.command.parameters.get(name)
+            if parameter and parameter.shared_by == "" and name not in self.values:
+                self.give(parameter, value, Origin("server", parameter.spelling))
+
     def fill(self) -> None:
         """Add what the caller left to other sources."""
         for name, parameter in self.command.parameters.items():
             variable = parameter.param.env
-            if variable and name not in self.values and (value := self.read_variable(variable)):
+            is_open = name not in self.values and name not in self.command.passed_on
+            if variable and is_open and (value := self.read_variable(variable)):
                 self.give(parameter, value, Origin("env", variable))
 
     def read_variable(self, variable: str) -> str | None:
@@ -85,24 +100,27 @@ class Arguments:
             if value is not None or (name in self.values and parameter.shape.nullable):
                 bound[name] = self.convert(parameter, value, ctx)
             elif not self.is_required(parameter):
-                bound[name] = parameter.copy_of(parameter.default)
-            elif not was_tried:
+                bound[name] = parameter.default_value()
+            elif not was_tried and name not in self.command.passed_on:
                 self.report_missing(parameter)
         self.raise_problems()
         return bound
 
     def convert(self, parameter: Parameter, value: object, ctx: Context) -> object:
         origin = self.origins.get(parameter.name) or Origin("argv", parameter.spelling)
-        is_trusted = ctx.root is None or origin.source == "env"
+        is_trusted = ctx.root is None or origin.source in ("env", "server")
         reading = Reading(
             self.problems,
             from_argv=origin.source == "argv",
             is_secret=bool(parameter.param.secret),
             confine=None if is_trusted else ctx.path,
         )
-        converted = reading.convert(parameter.shape, value, origin.label)
+        if origin.source == "env" and isinstance(value, str):
+            value = items_of(value) if parameter.repeats or parameter.shape.width > 1 else value
+        is_text = origin.source != "json"
+        converted = reading.convert(parameter.shape, value, origin.label, is_text=is_text)
         if parameter.param.secret:
-            keep_secret(as_json_types(converted))  # converting may have respelled it
+            keep_secret(json_or_none(converted))  # converting may have respelled it
         return converted
 
     def is_required(self, parameter: Parameter) -> bool:
@@ -110,7 +128,10 @@ class Arguments:
 
     def report_missing(self, parameter: Parameter) -> None:
         variable = parameter.param.env
-        if parameter.key not in self.settable():
+        if parameter.key not in self.settable() and not variable:
+            message = f"Missing required setting: {parameter.spelling}."
+            self.problems.add(message, f"Start `mcp serve` with {parameter.spelling}.")
+        elif parameter.key not in self.settable():
             why = (
                 "a secret is never an argument"
                 if parameter.param.secret

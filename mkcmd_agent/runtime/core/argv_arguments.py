@@ -52,14 +52,16 @@ class ArgvArguments(Arguments):
             self.raise_problems()  # these have effects, so they need a sound call
         json_file = files.pop("--json-input", None)
         for flag, path in files.items():
-            self.values[command.flags[flag].parameter.name] = read_text(path, flag)
+            parameter = command.flags[flag].parameter
+            read = read_bytes if parameter.shape.label == "base64" else read_text
+            self.values[parameter.name] = read(path, flag)
         if json_file is not None:
             self.take_json(parse_json_input(read_bytes(json_file, "--json-input")))
         elif "--json-input" in self.built_in:
             self.take_json(parse_json_input(self.built_in["--json-input"]))
         super().fill()
         for name, parameter in command.parameters.items():
-            if parameter.flag.default is not None:
+            if parameter.flag.default is not None and name not in command.passed_on:
                 self.values.setdefault(name, parameter.copy_of(parameter.flag.default))
         if map_input:
             self.values = self.mapped_by(map_input)

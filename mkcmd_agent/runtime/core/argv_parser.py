@@ -5,7 +5,7 @@ from __future__ import annotations
 from .arguments import Origin
 from .argv_arguments import ArgvArguments
 from .flags import DASHES, GLOBAL_FLAGS, is_long_flag, looks_like_flag
-from .parameters import Parameter
+from .parameters import FlagSpelling
 from .redaction import quote
 from .scalars import Choice
 from .text import FALSE_WORDS, TRUE_WORDS
@@ -13,6 +13,7 @@ from .text import FALSE_WORDS, TRUE_WORDS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
 
 class ArgvParser:
@@ -31,6 +32,11 @@ class ArgvParser:
                 break
             if token and token[0] in DASHES and looks_like_flag(token):
                 self.read_flags(token)
+            elif token and token[:2] == "--" and sum(map(self.is_declared, token.split())) > 1:
+                self.problems.add(
+                    f"{quote(token)} is several flags in one word.", "Drop the quotes."
+                )
+                self.hint_at_double_dash(token)
             elif token is not None:
                 words.append(token)
         self.place_positionals(words)
@@ -38,7 +44,12 @@ class ArgvParser:
     def place_positionals(self, words: list[str]) -> None:
         for parameter in self.command.positionals:
             if words:
-                value, words = (words, []) if parameter.repeats else (words[0], words[1:])
+                width = parameter.shape.width
+                taken = len(words) if parameter.repeats else width
+                values: list[Any] = words[:taken]
+                if width > 1:
+                    values = [values[start : start + width] for start in range(0, taken, width)]
+                value, words = values if parameter.repeats else values[0], words[taken:]
                 self.given.give(parameter, value, Origin("argv", parameter.spelling))
         for word in words:
             self.problems.add(f"Unexpected argument: {quote(word)}.")
@@ -73,7 +84,7 @@ class ArgvParser:
             flag, rest = f"-{letter}", token[index:]
             if not self.is_declared(flag):
                 return []
-            takes_value = flag != "-h" and self.command.flags[flag].stands_for is None
+            takes_value = flag != "-h" and self.command.flags[flag].width > 0
             if rest and (takes_value or rest[0] == "="):
                 return [*flags, (flag, rest.removeprefix("="))]
             flags.append((flag, None))
@@ -96,25 +107,39 @@ class ArgvParser:
 
     def read_flag(self, flag: str, attached: str | None) -> None:
         if spelling := self.command.flags.get(flag):
-            self.read_own_flag(flag, attached, spelling.parameter, spelling.stands_for)
+            self.read_own_flag(spelling, attached)
         else:
             self.read_built_in_flag("--help" if flag == "-h" else flag, attached)
 
-    def read_own_flag(
-        self, flag: str, attached: str | None, parameter: Parameter, stands_for: bool | None
-    ) -> None:
+    def read_own_flag(self, spelling: FlagSpelling, attached: str | None) -> None:
+        flag, parameter, values = spelling.text, spelling.parameter, self.given.values
         origin = Origin("argv", flag)
         self.given.origins.setdefault(parameter.name, origin)
-        if stands_for is not None:
+        if parameter.flag.count:
+            if attached is None or self.stands_alone(flag, attached, ", once for each step"):
+                values[parameter.name] = values.get(parameter.name, 0) + 1
+        elif not spelling.width:
             if self.stands_alone(flag, attached, f", or --no-{parameter.word} to turn it off"):
-                self.given.give(parameter, stands_for, origin)
-            return
-        long_form = parameter.spelling if flag == parameter.short else flag
-        value = self.value_of(flag, attached, long_form)
-        if value is not None and parameter.repeats:
-            self.given.values.setdefault(parameter.name, []).append(value)
-        elif value is not None:
-            self.given.give(parameter, value, origin)
+                self.given.give(parameter, not spelling.negates, origin)
+        elif (value := self.words_of(spelling, attached)) is not None:
+            if not parameter.repeats or flag == parameter.file_flag:
+                self.given.give(parameter, value, origin)
+            elif type(values.setdefault(parameter.name, [])) is list:
+                values[parameter.name].append(value)
+            else:  # its file was given too
+                self.given.give(parameter, value, origin)
+
+    def words_of(self, spelling: FlagSpelling, attached: str | None) -> str | list[str] | None:
+        flag, parameter = spelling.text, spelling.parameter
+        first = self.value_of(
+            flag, attached, parameter.spelling if flag == parameter.short else flag
+        )
+        if first is None or spelling.width == 1:
+            return first
+        words = [first]
+        while len(words) < spelling.width and (word := self.take_value()) is not None:
+            words.append(word)
+        return words
 
     def read_built_in_flag(self, flag: str, attached: str | None) -> None:
         built_in = self.given.built_in
@@ -161,7 +186,7 @@ class ArgvParser:
 
     def report_unknown(self, flag: str) -> None:
         own = self.command.flags
-        known = [text for text, spelling in own.items() if spelling.stands_for is not False]
+        known = [text for text, spelling in own.items() if not spelling.negates]
         known += filter(self.command.is_built_in_flag, ["--yes", *GLOBAL_FLAGS])
         meant = self.problems.add_unknown("flag", flag, known, self.long_flag_meant_by(flag))
         if meant in own:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypeVar
@@ -24,3 +26,8 @@ else:
 
 
 ABSENT: Any = object()
+
+
+def import_module(name: str) -> Any:
+    __import__(name)
+    return sys.modules[name]

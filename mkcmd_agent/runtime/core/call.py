@@ -5,19 +5,21 @@ from __future__ import annotations
 import _thread
 import io
 
+from .answers import EnvelopeAnswer, LinesAnswer, TextAnswer, ended, success_envelope
 from .app import App, CallContext
+from .argv_arguments import ArgvArguments
 from .command_line import CommandLine
-from .commands import Command
-from .errors import CliError, after_run, error_json
-from .execute import Interrupted, as_cli_error, execute
+from .errors import CliError
+from .execute import Interrupted, as_cli_error, execute, failure_json
 from .json_data import dump_json
 from .loading import SURFACE_ROUTES
-from .render import details_text, error_text, result_text
+from .render import details_text, error_text
 from .signals import SignalTrap
-from .stdio import PipeClosed, point_at_nothing, write_stderr
+from .stdio import PipeClosed, answer_writer, point_at_nothing, write_stderr
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import TextIO
 
 WITHOUT_ENVELOPE = ("describe", "mcp serve")
@@ -27,11 +29,10 @@ class Call:
     def __init__(self, app: App, argv: list[str], answer: TextIO) -> None:
         self.app, self.line = app, CommandLine(argv)
         self.ctx = CallContext(app, answer, read_only=app.setting("READ_ONLY"))
-        self.ctx.json = self.line.wants_json
-        if not self.ctx.json:
-            self.ctx.stdout = answer
+        self.ctx.json = self.line.wants_json()
         self.trap = SignalTrap(self.ctx, lambda: self.report(Interrupted()))
-        self.command: Command | None = None
+        self.given: ArgvArguments | None = None
+        self.answer: TextAnswer | None = None
         self.status: int | None = 0  # None: it was interrupted
         self.answering = _thread.allocate_lock()  # taken once, by whoever writes the answer
 
@@ -48,6 +49,8 @@ class Call:
             write_stderr(f"error: Cannot write to stdout: {error.strerror}.\n")
             point_at_nothing(self.ctx.answer.fileno())
             self.status = 1
+        if self.answer:
+            self.answer.close()
         if self.trap.number:
             self.trap.end_process(self.status)
         return 130 if self.status is None else self.status
@@ -66,72 +69,62 @@ class Call:
 
     def respond(self) -> None:
         try:
-            text = self.success_text()
+            texts = self.success_texts()
         except BaseException as caught:
             error = as_cli_error(caught, self.app)
         else:
-            return self.write_answer(text)
+            return self.write_answer(texts)
         self.report(error)
 
-    def success_text(self) -> str:
+    def success_texts(self) -> Iterable[str]:
         app, ctx = self.app, self.ctx
         if self.line.wants_version():
             ctx.command_name = "version"
             version = {"name": app.name, "version": app.version}
-            return self.success_envelope(version) if ctx.json else f"{app.name} {app.version}"
-        given = self.line.parse(ctx)
-        command = self.command = given.command
+            return [success_envelope(ctx, version) if ctx.json else f"{app.name} {app.version}\n"]
+        given = self.given = self.line.parse(ctx)
         self.status = 2 if self.line.lacks_command else 0
-        is_built_in = app.built_in.offers(command.route)
-        if is_built_in and command.route in SURFACE_ROUTES:
-            if isinstance(ctx.answer, io.TextIOWrapper):
-                ctx.answer.reconfigure(encoding="utf-8")  # these print files, whatever the locale
+        answer = self.answer = self.answer_for(given)
         try:
-            result = execute(given, ctx)
+            return answer.finish(execute(given, ctx, answer.emit))
         finally:
             if ctx.cancelled:
                 ctx.event_loop.cancel_tasks()
             else:
                 ctx.event_loop.close()
-        if given.fields:
-            result = given.fields.pick(result)
-        if ctx.json and not (is_built_in and command.route in WITHOUT_ENVELOPE):
-            return after_run(self.success_envelope, result)
-        return after_run(
-            lambda value: result_text(command, value, at_terminal=self.at_terminal()), result
-        )
 
-    def at_terminal(self) -> bool:
-        return self.ctx.answer.isatty()
-
-    def success_envelope(self, result: object) -> str:
-        as_ascii = self.ctx.needs_ascii()
-        name, value = (dump_json(each, ascii=as_ascii) for each in (self.ctx.command_name, result))
-        return f'{{"ok":true,"command":{name},"result":{value}}}'
+    def answer_for(self, given: ArgvArguments) -> TextAnswer:
+        ctx, route = self.ctx, given.command.route
+        ctx.json = self.line.wants_json()
+        if not ctx.json:
+            ctx.stdout = ctx.answer
+        is_built_in = self.app.built_in.offers(route)
+        if is_built_in and route in SURFACE_ROUTES and isinstance(ctx.answer, io.TextIOWrapper):
+            ctx.answer.reconfigure(encoding="utf-8")  # these print files, whatever the locale
+        if not ctx.json or (is_built_in and route in WITHOUT_ENVELOPE):
+            return TextAnswer(given, ctx)
+        return LinesAnswer(given, ctx) if self.line.wants_lines else EnvelopeAnswer(given, ctx)
 
     def report(self, error: CliError) -> None:
+        ctx = self.ctx
         self.status = None if isinstance(error, Interrupted) else error.exit_code
-        redacted = error_json(error)
-        if self.ctx.json:
-            envelope = {"ok": False, "command": self.ctx.command_name, "error": redacted}
-            return self.write_answer(dump_json(envelope, ascii=self.ctx.needs_ascii()))
-        details = redacted.get("details")
+        redacted = failure_json(error, ctx)
+        if ctx.json:
+            envelope = {"ok": False, "command": ctx.command_name, "error": redacted}
+            text = dump_json(envelope, ascii=ctx.needs_ascii()) + "\n"
+            return write_stderr(text) if self.line.wants_lines else self.write_answer([text])
+        details, at_terminal = redacted.get("details"), ctx.answer.isatty()
         try:
             self.write_answer(
-                details_text(self.command, error, details, at_terminal=self.at_terminal())
+                [ended(details_text(self.given, error, details, at_terminal=at_terminal))]
             )
         finally:
             write_stderr(error_text(redacted))
 
-    def write_answer(self, text: str) -> None:
-        if not self.answering.acquire(blocking=False):
-            return
-        self.ctx._clear_bar()
-        answer, text = self.ctx.answer, text if not text or text.endswith("\n") else text + "\n"
-        answer.flush()
-        try:  # bytes that were no text, from a file's name or a program, go out as they came
-            data = text.encode(answer.encoding, "strict" if self.ctx.json else "surrogateescape")
-        except UnicodeEncodeError:
-            data = text.encode(answer.encoding, "backslashreplace")
-        answer.buffer.write(data)
-        answer.flush()
+    def write_answer(self, texts: Iterable[str]) -> None:
+        if self.answering.acquire(blocking=False):
+            self.ctx._clear_bar()
+            write = answer_writer(self.ctx.answer, is_json=self.ctx.json)
+            for text in texts:
+                write(text)
+            self.ctx.answer.flush()

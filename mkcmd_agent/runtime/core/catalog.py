@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import os
-
 from .base import TypedDict
 from .errors import CliError, InvalidCommand
 from .loading import Commands
 from .records import Broken, Heading, Record, record_of, tool_name
+from .redaction import private_texts
 from .routes import is_under, parents, route_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Iterable
+    from collections.abc import Callable, Collection, Iterable
     from typing import NotRequired
 
 MANIFEST_FILE = "_manifest.json"
 MANIFEST_VERSION = 1
-MIN_PRIVATE_LENGTH = 8
 
 
 class Manifest(TypedDict):
@@ -104,7 +102,7 @@ class Catalog:
         self.parsed = self.parsed or parse_manifest(self.read_manifest())
         return self.parsed
 
-    def entry(self, route: str, private: Container[str] = ()) -> Record | Broken:
+    def entry(self, route: str, private: Collection[str] = ()) -> Record | Broken:
         """From the code."""
         try:
             return record_of(self.commands.load(route), self.program, private)
@@ -125,8 +123,7 @@ class Catalog:
         for route in routes:  # first, as an import may load a `.env` file
             if route not in stored:
                 self.commands.try_loading(route)
-        # A default that was read from a variable may well be a token.
-        private = {value for value in os.environ.values() if len(value) >= MIN_PRIVATE_LENGTH}
+        private = private_texts()
         entries = [stored.get(route) or self.entry(route, private) for route in routes]
         listing = Listing(entries, summarise)
         refuse_tool_collisions(listing.records)

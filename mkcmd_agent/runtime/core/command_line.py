@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .app import CallContext
+from .app import App, CallContext
 from .arguments import Origin
 from .argv_arguments import ArgvArguments
 from .argv_parser import ArgvParser
@@ -19,41 +19,58 @@ class CommandLine:
         head = argv[: argv.index("--")] if "--" in argv else argv
         self.long_flags = {token.partition("=")[0] for token in head if token[:2] == "--"}
         self.wants_help = "--help" in head or "-h" in head
-        self.wants_json = "--json" in self.long_flags or "--json-fields" in self.long_flags
+        self.wants_lines = "--json-lines" in self.long_flags and "--json" not in self.long_flags
         self.lacks_command = False
 
-    def wants_version(self) -> bool:
-        tokens = [token for token in self.argv if token != "--json"]
-        if not tokens or tokens[0] not in ("-v", "--version"):
-            return False
-        if len(tokens) > 1:
-            raise UsageError(
-                f"Unexpected argument: {quote(tokens[1])}.", f"Give {tokens[0]} alone."
-            )
-        return True
+    def wants_json(self) -> bool:
+        return self.wants_lines or not self.long_flags.isdisjoint(["--json", "--json-fields"])
 
-    def leading_words(self) -> dict[int, str]:
-        """The words that may name the command, by index. Global flags can stand among them."""
+    def wants_version(self) -> bool:
+        """With more words, `-v` may be a flag of a setup."""
+        tokens = [token for token in self.argv if token not in ("--json", "--json-lines")]
+        if tokens[:1] == ["--version"] and tokens[1:]:
+            raise UsageError(f"Unexpected argument: {quote(tokens[1])}.", "Give --version alone.")
+        return tokens in (["-v"], ["--version"])
+
+    def leading_words(self, app: App) -> dict[int, str]:
+        """The words that may name the command, by index. Shared flags can stand among them."""
         words: dict[int, str] = {}
-        awaits_value = False
-        for index, token in enumerate(self.argv):
-            if len(words) > MAX_ROUTE_WORDS:
+        index = 0
+        while index < len(self.argv) and len(words) <= MAX_ROUTE_WORDS:
+            token = self.argv[index]
+            if token == "--":
                 break
-            if (
-                token == "--"
-                or (looks_like_flag(token) and not awaits_value)
-                or token in GLOBAL_FLAGS
-            ):
-                if token != "-h" and token.partition("=")[0] not in GLOBAL_FLAGS:
-                    break
-            elif not awaits_value:
+            if not looks_like_flag(token):
                 words[index] = token
-            awaits_value = token in GLOBAL_FLAGS and bool(GLOBAL_FLAGS[token].value)
+            elif app.router.match(list(words.values())).is_final:
+                break
+            elif (width := self.width_of(token, app)) is None:
+                break
+            else:
+                index += width
+            index += 1
         return words
+
+    def width_of(self, token: str, app: App) -> int | None:
+        """How many words belong to a flag; None if it is neither global nor a setup's."""
+        flag, equals, _ = token.partition("=")
+        if flag in GLOBAL_FLAGS or flag == "-h":
+            return int(flag != "-h" and bool(GLOBAL_FLAGS[flag].value) and not equals)
+        shared = app.commands.shared_flags(self.argv[: 4 * MAX_ROUTE_WORDS])
+        if flag in shared:
+            return max(shared[flag].width - len(equals), 0)
+        for index, letter in enumerate(token[1:], 2):  # a bundle
+            spelling = shared.get(f"-{letter}")
+            if spelling is None:
+                return None
+            if spelling.width:
+                return spelling.width - bool(token[index:])
+        return 0
 
     def parse(self, ctx: CallContext) -> ArgvArguments:
         """Find the command, name it in `ctx`, and sort its tokens."""
-        app, by_index = ctx.app, self.leading_words()
+        app = ctx.app
+        by_index = self.leading_words(app)
         words = list(by_index.values())
         match = app.router.match(words)
         route, segments = match.route, match.segments
@@ -69,10 +86,13 @@ class CommandLine:
             route, segments, tokens = "help", {}, [*match.name.split(), *self.fields_flag()]
         ctx.command_name = route_name(route)
         given = ArgvArguments(app.argv_command(route), app.name)
+        self.wants_lines &= "--json-lines" not in given.command.flags  # its own flag wins
         ArgvParser(given, tokens).parse()
         if "--help" in given.built_in and not self.wants_help:  # it was inside a bundle
             self.wants_help = True
             return self.parse(ctx)
+        if "--json" in given.built_in and "--json-lines" in given.built_in:
+            given.problems.add("--json-lines does not go with --json.", "Give one of the two.")
         for name, value in segments.items():
             given.give(given.command.parameters[name], value, Origin("argv", f"<{name}>"))
             if not value:  # most likely an unset shell variable
@@ -98,8 +118,9 @@ class CommandLine:
             message = f"{quote(words[-1])} is not a command in `{group}`, and none follows it."
             raise UsageError(message, router.suggestion(group, words[-1]))
         hint = router.help_hint(group)
-        if stray := [token for token in tokens if token != "--json"]:
-            message = f"Expected a command before {quote(stray[0])}."
-            raise UsageError(message, f"A command's flags go after its name. {hint}")
-        if self.wants_json:
+        for token in tokens:
+            if token == "--" or (looks_like_flag(token) and self.width_of(token, ctx.app) is None):
+                message = f"Expected a command before {quote(token)}."
+                raise UsageError(message, f"A command's flags go after its name. {hint}")
+        if tokens:
             raise UsageError("Missing command.", hint)

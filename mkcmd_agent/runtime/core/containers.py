@@ -1,9 +1,12 @@
-"""The shapes that hold other shapes."""
+"""The shape that is an object in JSON."""
 
 from __future__ import annotations
 
+from .docstrings import Docstring
 from .json_data import Mismatch, as_json_type, load_json
+from .redaction import quote
 from .shapes import Reading, Refusal, Shape
+from .text import joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,36 +34,14 @@ def object_schema(properties: JsonObject, required: list[str]) -> JsonObject:
     return {"type": "object", "properties": properties, **needed, "additionalProperties": False}
 
 
-class ListOf(Shape):
-    expects = "a JSON array"
-
-    def __init__(self, item: Shape) -> None:
-        self.item = item
-
-    def schema(self, output: bool) -> JsonObject:
-        return {"type": "array", "items": self.item.schema(output)}
-
-    def read(self, value: Any, where: str, reading: Reading) -> Any:
-        items = as_container(value, list)
-        if reading.from_argv:
-            return [reading.convert(self.item, item, where) for item in items]
-        return [reading.convert(self.item, item, f"{where}[{n}]") for n, item in enumerate(items)]
-
-    def check(self, value: Any) -> None:
-        value = as_json_type(value)
-        if type(value) is not list:
-            raise self.mismatch(value)
-        native, check_item = self.item.native, self.item.check
-        for index, item in enumerate(value):
-            try:
-                if type(item) is not native:
-                    check_item(item)
-            except Mismatch as error:
-                error.where = f"[{index}]{error.where}"
-                raise
-
-    def fields(self) -> list[str] | None:
-        return [] if isinstance(self.item.bare(), ListOf) else self.item.fields()
+def with_field_help(schema: JsonObject, doc: str | None, *, summarise: bool = False) -> JsonObject:
+    """An object's schema, with what the docstring of its class says of each field."""
+    docstring = Docstring(doc, schema["properties"])
+    for name, text in docstring.entries.items():
+        schema["properties"][name].setdefault("description", text)
+    if summarise:
+        schema["description"] = joined("\n\n", docstring.summary, docstring.description)
+    return schema
 
 
 class Object(Shape):
@@ -68,12 +49,17 @@ class Object(Shape):
 
     expects = "a JSON object"
 
-    def __init__(self, build: Callable[..., object] = dict, rest: Shape | None = None) -> None:
-        self.build = build
+    def __init__(
+        self, build: Callable[..., object] = dict, rest: Shape | None = None, doc: str | None = None
+    ) -> None:
+        self.build, self.doc = build, doc
         self.rest = rest
         self.named: dict[str, Shape] = {}
         self.required: list[str] = []
+        self.defaults: JsonObject = {}
         self.is_being_described = self.is_recursive = False
+        if rest and rest.is_leaf:
+            self.repeats, self.label = True, f"key={rest.label}"
 
     def schema(self, output: bool) -> JsonObject:
         if self.rest:
@@ -84,7 +70,25 @@ class Object(Shape):
         self.is_being_described = True
         properties = {name: shape.schema(output) for name, shape in self.named.items()}
         self.is_being_described = False
-        return object_schema(properties, self.required)
+        for name, default in self.defaults.items():
+            properties[name]["default"] = default
+        return with_field_help(object_schema(properties, self.required), self.doc)
+
+    def from_words(self, words: Any) -> Any:
+        """`A=1 B=2`, where each word may also be a JSON object."""
+        if not self.repeats or type(words) not in (str, list):
+            return words
+        entries: JsonObject = {}
+        for word in [words] if type(words) is str else words:
+            key, equals, text = word.partition("=")
+            is_json = word.lstrip("\ufeff \t\r\n").startswith("{")
+            if not (is_json or (key and equals)):
+                raise Refusal("expected KEY=VALUE, or a JSON object")
+            more = as_container(word, dict) if is_json else {key: text}
+            if repeated := entries.keys() & more.keys():
+                raise Refusal(f"the key {quote(repeated.pop())} appears twice")
+            entries |= more
+        return entries
 
     def read(self, value: Any, where: str, reading: Reading) -> Any:
         problems = reading.problems
@@ -136,31 +140,3 @@ class Object(Shape):
 
     def fields(self) -> list[str] | None:
         return None if self.rest else list(self.named)
-
-
-class OneOf(Shape):
-    """A union. Only a result may be one, since an input must have a single plain type."""
-
-    def __init__(self, members: list[Shape]) -> None:
-        self.members = members
-
-    def schema(self, output: bool) -> JsonObject:
-        return {"anyOf": [member.schema(output) for member in self.members]}
-
-    def check(self, value: Any) -> None:
-        reasons = []
-        for member in self.members:
-            try:
-                return member.check(value)
-            except Mismatch as error:
-                reasons.append(f"{error.where} {error}".strip()[:500])
-        raise Mismatch(f"fits no member of its union ({'; '.join(reasons)})")
-
-    def fields(self) -> list[str] | None:
-        keys = []
-        for member in self.members:
-            own_keys = member.fields()
-            if own_keys is None:
-                return None
-            keys += own_keys
-        return list(dict.fromkeys(keys))

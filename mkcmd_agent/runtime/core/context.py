@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import gc
 import os
 import sys
 import time
@@ -26,6 +27,14 @@ BAR_WIDTH = 24
 BAR_INTERVAL = 0.1  # seconds
 
 
+def drop_queued_work() -> None:
+    """Else leaving a `with ThreadPoolExecutor()` would first do all that it was ever given."""
+    if futures := sys.modules.get("concurrent.futures"):
+        for each in gc.get_objects():
+            if type(each) is futures.Future:
+                each.cancel()
+
+
 class Context:
     """The `ctx` parameter of `run`. A unit test can pass `Context()`."""
 
@@ -34,6 +43,7 @@ class Context:
     cancelled = False
     root: str | None = None  # set on MCP: the folder that callers' paths must stay in
     _bar_drawn_at = 0.0
+    _unwinding_thread: int | None = None
     _stop_signal: int = signal.SIGINT  # what cancelling passes on to a program
 
     def __init__(self) -> None:
@@ -41,6 +51,9 @@ class Context:
         self._on_cancel: list[Callable[[], object]] = []
         self._shields: list[Callable[[], bool]] = []  # each is true while we must not raise
         self._programs: set[int] = set()
+
+    def __class_getitem__(cls, _arguments: object) -> type:
+        return cls  # as in a function that was written for an MCP framework
 
     def log(self, text: object) -> None:
         """Write a line to stderr, with secrets taken out."""
@@ -101,6 +114,7 @@ class Context:
         words = [os.fspath(word) for word in argv]
         data = input.encode(errors="surrogateescape") if input else None
         child, thread = None, _thread.get_ident()
+        is_cleaning_up = thread == self._unwinding_thread  # as in a `finally` after Ctrl-C
 
         def is_starting() -> bool:  # an interrupt would lose track of the program
             return child is None and _thread.get_ident() == thread
@@ -110,10 +124,13 @@ class Context:
             started = start_program(words, cwd, env, has_input=input is not None)
             self._program_started(started.pid)
             child = started
-            output = self._wait_for(
-                lambda: started.communicate(data, timeout),
-                lambda: end_session(started.pid, self._stop_signal),
-            )
+            if is_cleaning_up:
+                output = started.communicate(data, timeout)
+            else:
+                output = self._wait_for(
+                    lambda: started.communicate(data, timeout),
+                    lambda: end_session(started.pid, self._stop_signal),
+                )
             stdout, stderr = (each.decode(errors="surrogateescape") for each in output)
             if check and child.returncode:
                 what = f"{words[0]} exited with status {child.returncode}"
@@ -142,7 +159,8 @@ class Context:
 
     def _interrupt(self, number: int) -> None:
         """For a signal handler. Where raising is not safe, `_wait_for` does it a moment later."""
-        self._stop_signal = number
+        self._stop_signal, self._unwinding_thread = number, _thread.get_ident()
+        drop_queued_work()
         self.cancel()
         if not any(shield() for shield in self._shields):
             raise KeyboardInterrupt
@@ -174,3 +192,6 @@ class Context:
     def _kill_programs(self) -> None:
         for pid in list(self._programs):
             end_session(pid)
+        if "multiprocessing" in sys.modules:  # a pool's workers would carry on without us
+            for child in sys.modules["multiprocessing"].active_children():
+                child.kill()

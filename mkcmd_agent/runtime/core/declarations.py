@@ -27,6 +27,7 @@ class Param:
         env: str | None = None,
         secret: bool = False,
         mcp: bool | None = None,
+        parse: Callable[[str], object] | None = None,
     ) -> None:
         self.help = help
         self.min = min
@@ -35,6 +36,7 @@ class Param:
         self.env = env
         self.secret = secret or None  # None is "not said", which leaves an alias's word standing
         self.mcp = mcp
+        self.parse = parse
 
 
 class Flag:
@@ -48,6 +50,7 @@ class Flag:
         default: object = None,
         required: bool | None = None,
         from_file: bool = False,
+        count: bool = False,
     ) -> None:
         self.name = name
         self.short = short
@@ -55,6 +58,7 @@ class Flag:
         self.default = default
         self.required = required
         self.from_file = from_file or None
+        self.count = count or None
 
 
 class Options(TypedDict, total=False):
@@ -62,7 +66,7 @@ class Options(TypedDict, total=False):
 
     examples: list[str] | tuple[str, ...]
     errors: dict[str, str]
-    render: Callable[[Any], str]
+    render: Callable[..., object]
     map_input: Callable[[dict[str, Any]], dict[str, Any]]
     confirm: bool | Callable[[dict[str, Any]], bool]
     deprecated: bool | str
@@ -101,6 +105,12 @@ def command(run: Any = None, /, **options: Any) -> Any:
         return function
 
     return attach if run is None else attach(run)
+
+
+def setup(function: Run) -> Run:
+    """Mark the function that runs before each command of a group, or of the whole program."""
+    vars(function)["__setup__"] = True
+    return function
 
 
 def stacked(inner: dict[str, Any], outer: dict[str, Any]) -> dict[str, Any]:

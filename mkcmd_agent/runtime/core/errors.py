@@ -62,12 +62,16 @@ def after_run(step: Callable[[Any], T], result: object) -> T:
     try:
         return step(result)
     except Exception as error:
-        fault = f"result{error.where} {error}" if isinstance(error, Mismatch) else None
-        raise CliError(
-            f"The command did run, but its result is invalid: {fault or exception_text(error)}.",
-            code="invalid_output",
-            hint="This is a bug in the command. Check its effects before you run it again.",
-        ) from error
+        raise invalid_output(error) from error
+
+
+def invalid_output(error: Exception) -> CliError:
+    fault = f"result{error.where} {error}" if isinstance(error, Mismatch) else exception_text(error)
+    return CliError(
+        f"The command did run, but its result is invalid: {fault}.",
+        code="invalid_output",
+        hint="This is a bug in the command. Check its effects before you run it again.",
+    )
 
 
 class ErrorJson(TypedDict):

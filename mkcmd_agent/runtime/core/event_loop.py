@@ -33,16 +33,22 @@ class EventLoop:
                 if not ctx.cancelled:
                     raise
 
+        def stop() -> None:
+            # Inside a task, KeyboardInterrupt does it, and a cancellation would cut its clean-up.
+            if not (ctx._unwinding_thread and loop.is_running()) or is_between_tasks():
+                loop.call_soon_threadsafe(task.cancel)
+
         try:
-            return ctx._wait_for(
-                wait, lambda: loop.call_soon_threadsafe(task.cancel), is_between_tasks
-            )
+            return ctx._wait_for(wait, stop, is_between_tasks)
         finally:
             if not task.done():
                 task.cancel()
                 loop.run_until_complete(asyncio.wait([task]))
             if not task.cancelled():
                 task.exception()  # it has been raised already, and asyncio would log it again
+
+    def is_running(self) -> bool:
+        return self.runner is not None and self.runner.get_loop().is_running()
 
     def has_tasks(self) -> bool:
         if self.runner is None:

@@ -11,6 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
+    from .base import JsonObject
+
+MAX_SEEN_KEYS = 200  # for the hint; an endless stream may have endless keys
+
 
 class Fields:
     def __init__(self, text: str, output: Shape | None) -> None:
@@ -20,6 +24,7 @@ class Fields:
             raise UsageError(
                 "--json-fields has an empty name.", "Write it as --json-fields id,title."
             )
+        self.seen: JsonObject = {}  # the keys that a stream's items have had
         self.declared = output.fields() if output else None
         if self.declared is not None:
             self.require_among(self.declared)
@@ -35,21 +40,28 @@ class Fields:
         rows = (
             [after_run(as_json_type, row) for row in result] if type(result) is list else [result]
         )
-        if self.declared is None and rows:
-            self.require_in_rows(rows, result)
-        picked = [
-            {name: row[name] for name in self.names if name in row} if type(row) is dict else row
-            for row in rows
-        ]
+        picked = list(map(self.pick_item, rows))
+        if rows:
+            self.require_seen(result, is_whole=True)
         return picked if type(result) is list else picked[0]
 
-    def require_in_rows(self, rows: list[object], result: object) -> None:
-        keys: dict[str, None] = {}
-        for row in rows:
-            if type(row) is dict:
-                keys.update(dict.fromkeys(map(str, row)))
+    def pick_item(self, item: object) -> object:
+        item = as_json_type(item)
+        if type(item) is not dict:
+            return item
+        picked = {name: item[name] for name in self.names if name in item}
+        if self.declared is None:
+            self.seen.update(
+                dict.fromkeys(map(str, item if len(self.seen) < MAX_SEEN_KEYS else picked))
+            )
+        return picked
+
+    def require_seen(self, result: object = None, *, is_whole: bool = False) -> None:
+        """Where only the result can tell, an unknown name is an error after the fact."""
         try:
-            self.require_among(keys)
+            if self.declared is None and (self.seen or is_whole):
+                self.require_among(self.seen)
         except UsageError as error:
-            message = f"The command did run; its whole result is in `details`. {error.message}"
+            kept = "; its whole result is in `details`" if is_whole else ""
+            message = f"The command did run{kept}. {error.message}"
             raise CliError(message, code="unknown_field", hint=error.hint, details=result) from None

@@ -18,6 +18,7 @@ GLOBAL_FLAGS = {
         "Take arguments from a JSON object; flags win.", value="JSON|@FILE|-"
     ),
     "--json-fields": GlobalFlag("Keep only these keys of the result; implies --json.", value="A,B"),
+    "--json-lines": GlobalFlag("Print each item of a list or stream as one line of JSON."),
     "--help": GlobalFlag("Show help.", short="-h"),
 }
 

@@ -6,7 +6,7 @@ from .app import App
 from .catalog import Listing
 from .flags import GLOBAL_FLAGS
 from .json_data import dump_json
-from .records import ArgvRecord, Heading, Record, argv_form, deprecation, route_of
+from .records import ArgvRecord, Heading, Record, argv_form, deprecation, key_of, route_of
 from .render import cell_text, is_flat
 from .routes import is_under, parents
 from .text import aligned, as_text, joined
@@ -31,6 +31,9 @@ def help_text(app: App, topic: str, own: Record | None, listing: Listing) -> str
         (joined(", ", flag.short, joined(" ", name, flag.value)), flag.about)
         for name, flag in GLOBAL_FLAGS.items()
     ]
+    if not own and listing.records:
+        shared = [each for each in listing.records[0]["flags"] if is_shared_at(each, topic)]
+        lines += help_section("Shared flags", map(help_row, shared))
     if not topic:
         built_in = app.built_in_catalog.listing().headings
         lines += help_section("Built-in commands", command_rows(built_in, {}))
@@ -38,13 +41,32 @@ def help_text(app: App, topic: str, own: Record | None, listing: Listing) -> str
     return "\n".join(lines + help_section("Global flags", flags))
 
 
+def is_shared_at(flag: ArgvRecord, topic: str) -> bool:
+    group = flag.get("shared")
+    return group is not None and (not group or is_under(topic, group))
+
+
+def rows_with_fields(record: Record, entries: list[ArgvRecord]) -> list[tuple[str, str]]:
+    """Below one that takes an object come its keys."""
+    rows = []
+    for entry in entries:
+        rows.append(help_row(entry))
+        schema = record["inputSchema"]["properties"].get(key_of(entry), {})
+        schema = schema.get("items") or schema
+        for key, field in schema.get("properties", {}).items():
+            need = "(required)" if key in schema.get("required", ()) else ""
+            about = joined(" ", *field.get("description", "").split(), need)
+            rows.append((f"  {key}: {field.get('type', 'json')}", about))
+    return rows
+
+
 def command_help(record: Record) -> list[str]:
     note, usage = deprecation(record.get("deprecated")), f"Usage: {record['usage']}"
     secrets = [(each["name"], each["description"]) for each in record.get("secrets") or ()]
     return [
         joined("\n\n", record["summary"], record["description"], note, usage),
-        *help_section("Arguments", map(help_row, record["positionals"])),
-        *help_section("Flags", map(help_row, record["flags"])),
+        *help_section("Arguments", rows_with_fields(record, record["positionals"])),
+        *help_section("Flags", rows_with_fields(record, record["flags"])),
         *help_section("Secrets", secrets),
         *help_section("Errors", record["errors"].items()),
         *help_section("Examples", [[example] for example in record["examples"]]),
@@ -60,11 +82,14 @@ def help_row(entry: ArgvRecord) -> tuple[str, str]:
     notes = ["required"] if entry["required"] else []
     if "segment" in entry:
         notes = [f"stands in for {entry['segment']}"]
-    if choices := entry.get("choices"):
-        notes.append("one of: " + ", ".join(map(as_text, choices)))
-    if "multiple" in entry:
+    if choices := list(map(as_text, entry.get("choices") or ())):
+        named = [
+            f"{n} ({c})" for n, c in zip(entry.get("choiceNames") or (), choices, strict=False)
+        ]
+        notes.append("one of: " + ", ".join(named or choices))
+    if "multiple" in entry or "count" in entry:
         notes.append("repeatable")
-    for key in ("min", "max", "pattern", "env", "aliases", "default"):
+    for key in ("min", "max", "above", "below", "pattern", "env", "aliases", "default"):
         value = entry.get(key, "")
         if value not in ("", [], {}) and value is not False:
             notes.append(f"{key}: {cell_text(value) if is_flat(value) else dump_json(value)}")

@@ -1,15 +1,10 @@
-"""From a type hint to its shape, without importing `typing`."""
+"""Reading a type hint, without importing `typing`."""
 
 from __future__ import annotations
 
-import sys
-
-from .containers import ListOf, Object, OneOf
-from .declarations import Flag, Param
+from .declarations import Param
 from .json_data import MAX_INPUT_DEPTH, type_name, without_none
-from .limits import Refined
-from .scalars import SCALARS, Choice, Scalar
-from .shapes import Shape
+from .markers import is_field, is_for_pydantic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,33 +13,7 @@ if TYPE_CHECKING:
     from .base import T
 
 KEY_MARKERS = ("Required", "NotRequired", "ReadOnly")
-# Their markers limit or describe a parameter, and we would not honour them.
-OTHER_LIBRARIES = (
-    "annotated_types pydantic fastapi msgspec beartype typer click cyclopts tyro cappa"
-)
-OUR_SPELLING = (
-    "write `x: Annotated[TYPE, Param(help, min, max, pattern, env), Flag(name, short)] = 1`"
-)
-
-
-def refuse_foreign(marker: object) -> None:
-    kind = marker if isinstance(marker, type) else type(marker)
-    if marker is Param or marker is Flag:
-        raise TypeError(f"call {kind.__name__}, as in {kind.__name__}(...)")
-    for base in kind.__mro__:
-        if type_name(base).partition(".")[0] in OTHER_LIBRARIES.split():
-            raise TypeError(f"{type_name(base)} has no effect here; {OUR_SPELLING}")
-
-
-def refuse_marker_as_default(default: object) -> None:
-    """`run` would get the marker itself, which is true whatever it says."""
-    if type(default) in (str, int, bool, type(None)):
-        return
-    if isinstance(default, (Param, Flag)) or type_name(type(default)) == "dataclasses.Field":
-        raise TypeError(f"a {type(default).__name__} is no default; {OUR_SPELLING}")
-    if default is ...:
-        raise TypeError("`...` is no default; a parameter with none is required")
-    refuse_foreign(default)
+STREAM_TYPES = "Iterator Iterable Generator AsyncIterator AsyncIterable AsyncGenerator".split()
 
 
 class Hint:
@@ -52,7 +21,7 @@ class Hint:
 
     def __init__(self, annotation: Any, scope: dict[str, Any]) -> None:
         self.scope = scope  # where its quoted names are looked up
-        self.extras: list[object] = []  # from `Annotated`, innermost first
+        self.extras: list[Any] = []  # from `Annotated`, innermost first
         self.markers: list[str] = []  # on a TypedDict's key
         self.members: list[object] = []  # of a union of several types
         self.nullable = False
@@ -60,11 +29,16 @@ class Hint:
             self.type: Any = type(None) if annotation is None else annotation
             annotation = self.peel(self.type)
             if annotation is self.type:
-                return
-        raise RecursionError
+                break
+        else:
+            raise RecursionError
+        self.origin: Any = getattr(self.type, "__origin__", self.type)  # `list`, of `list[int]`
+        self.arguments: tuple[Any, ...] = getattr(self.type, "__args__", ())
 
     def peel(self, annotation: Any) -> Any:
         """What is one layer further in; the annotation itself if nothing is."""
+        if type(annotation) is type:
+            return annotation
         origin = type_name(getattr(annotation, "__origin__", None) or type(annotation))
         name = origin.rpartition(".")[2]  # `typing_extensions` has the same names
         if isinstance(annotation, str):
@@ -74,15 +48,21 @@ class Hint:
         if hasattr(annotation, "__metadata__"):
             self.extras[:0] = annotation.__metadata__
             return annotation.__origin__
-        if name == "TypeAliasType":
-            return annotation.__value__
+        if hasattr(annotation, "__value__") and hasattr(
+            annotation, "__type_params__"
+        ):  # `type X = `
+            arguments = getattr(annotation, "__args__", ())
+            bindings = dict(zip(annotation.__type_params__, arguments, strict=False))
+            return substituted(annotation.__value__, bindings)
         if name == "NewType":
             return annotation.__supertype__
+        if name == "TypeVar":
+            return annotation.__bound__ or object
         if name in KEY_MARKERS:
             self.markers.append(name)
             return annotation.__args__[0]
         if origin in ("typing.Union", "types.UnionType"):
-            members = [member for member in annotation.__args__ if member is not type(None)]
+            members = [member for member in annotation.__args__ if not is_none(member)]
             self.nullable |= len(members) < len(annotation.__args__)
             if len(members) == 1:
                 return members[0]
@@ -97,111 +77,52 @@ class Hint:
                 vars(total).update(without_none(vars(extra)))
         return total
 
+    def param(self) -> Param:
+        """With the help of a plain string, a `Doc` or a `Field`, if it has none of its own."""
+        param = self.merged(Param)
+        for extra in reversed(self.extras):
+            text = extra.description if is_field(extra) else getattr(extra, "documentation", extra)
+            if not param.help and isinstance(text, str):
+                param.help = " ".join(text.split())
+        return param
 
-class ShapeBuilder:
-    """Builds the shape of one parameter, or of one result."""
+    def constraints(self) -> list[object]:
+        """The markers that pydantic must apply."""
+        found: list[object] = []
+        for extra in self.extras:
+            found += extra.metadata if is_field(extra) else filter(is_for_pydantic, [extra])
+        return found
 
-    def __init__(self, *, output: bool) -> None:
-        self.output = output
-        self.objects: dict[object, Shape] = {}  # by class, as one may hold itself
-
-    def build(self, hint: Hint) -> Shape:
-        for extra in () if self.output else hint.extras:
-            refuse_foreign(extra)
-        shape = self.bare_shape(hint)
-        lists_none = isinstance(shape, Choice) and None in getattr(hint.type, "__args__", ())
-        nullable = hint.nullable or lists_none or type(shape) is Shape
-        if nullable or hint.extras:
-            return Refined(shape, nullable, hint.merged(Param))
-        return shape
-
-    def nested(self, annotation: object, scope: dict[str, Any]) -> Shape:
-        hint = Hint(annotation, scope)
-        param = hint.merged(Param)
-        if not self.output and (param.secret or param.env or param.mcp is not None):
-            raise TypeError(
-                "`env`, `secret` and `mcp` fit a whole parameter, not an item or field; move them"
-            )
-        return self.build(hint)
-
-    def bare_shape(self, hint: Hint) -> Shape:
-        kind, scope = hint.type, hint.scope
-        origin = type_name(getattr(kind, "__origin__", kind))
-        arguments = getattr(kind, "__args__", ())
-        is_class = isinstance(kind, type)
-        if origin in SCALARS:
-            return Scalar(kind)
-        if hint.members and self.output:
-            return OneOf([self.nested(member, scope) for member in hint.members])
-        if hint.members:
-            raise TypeError(
-                "an input has one type, or `X | None`; pick one, or split the parameter"
-            )
-        if kind is object or origin.endswith((".Any", ".NoReturn", ".Never")):
-            return Shape()
-        if origin.endswith(".Literal") or (is_class and hasattr(kind, "__members__")):
-            choice = Choice(member for member in arguments or kind if member is not None)
-            if choice.is_mixed and not self.output:
-                raise TypeError("its choices mix types; use one type for all")
-            return choice
-        if origin in ("builtins.list", "collections.Sequence"):
-            item = arguments[0] if arguments else object
-            if not self.output and any(isinstance(e, Flag) for e in Hint(item, scope).extras):
-                raise TypeError(
-                    "a Flag fits the list, not its items: Annotated[list[X], Flag(...)]"
-                )
-            return ListOf(self.nested(item, scope))
-        if origin in ("builtins.dict", "collections.Mapping"):
-            if arguments and Hint(arguments[0], scope).type is not str:
-                raise TypeError("JSON keys are strings; use dict[str, ...]")
-            return Object(rest=self.nested(arguments[1] if arguments else object, scope))
-        if is_class and (hasattr(kind, "__total__") or hasattr(kind, "__dataclass_fields__")):
-            return self.objects.get(kind) or self.class_shape(kind)
-        raise TypeError(
-            f"{kind!r} is not supported; use str, int, float, bool, Path, date, datetime, Decimal,"
-            " UUID, Literal, Enum, list, dict, TypedDict or a dataclass"
-        )
-
-    def class_shape(self, kind: Any) -> Shape:
-        import typing
-
-        annotations = typing.get_type_hints(kind, include_extras=True)
-        scope = vars(sys.modules[kind.__module__])
-        if hasattr(kind, "__total__"):
-            shape, keys = Object(), typed_dict_keys(kind, annotations, scope)
-        else:
-            shape, keys = Object(build=kind), self.dataclass_keys(kind, annotations)
-        self.objects[kind] = shape
-        shape.required = [key for key, is_required in keys.items() if is_required]
-        for key in keys:
-            shape.named[key] = self.nested(annotations[key], scope)
-        return shape
-
-    def dataclass_keys(self, kind: Any, annotations: dict[str, Any]) -> dict[str, bool]:
-        """Each key, and whether it is required."""
-        from dataclasses import MISSING, InitVar, fields
-
-        if self.output:
-            return {field.name: True for field in fields(kind)}
-        if any(isinstance(annotation, InitVar) for annotation in annotations.values()):
-            raise TypeError(f"{kind.__name__} has an InitVar; make it a plain field")
-        for field in fields(kind):
-            refuse_marker_as_default(field.default)
-        return {
-            field.name: field.default is MISSING and field.default_factory is MISSING
-            for field in fields(kind)
-            if field.init
-        }
+    def stream_item(self) -> Hint | None:
+        """The X of `Iterator[X]` and its like."""
+        package, _, name = type_name(self.origin).partition(".")
+        if package not in ("collections", "typing") or name not in STREAM_TYPES:
+            return None
+        return Hint(self.arguments[0] if self.arguments else object, self.scope)
 
 
-def typed_dict_keys(
-    kind: Any, annotations: dict[str, Any], scope: dict[str, Any]
-) -> dict[str, bool]:
-    """Each key, and whether it is required."""
-    keys = {}
-    for key, annotation in annotations.items():
-        # `__required_keys__` cannot see a marker inside a string annotation.
-        markers = Hint(annotation, scope).markers
-        by_default = key in kind.__required_keys__
-        keys[key] = "Required" in markers or (by_default and "NotRequired" not in markers)
-    return keys
+def is_none(member: object) -> bool:
+    """Also inside `Annotated`, as in pydantic's `SkipJsonSchema[None]`."""
+    return getattr(member, "__origin__", member) is type(None)
+
+
+def substituted(annotation: Any, bindings: dict[Any, Any]) -> Any:
+    """With its type variables filled in."""
+    variables = () if isinstance(annotation, type) else getattr(annotation, "__parameters__", ())
+    if bindings and variables:
+        return annotation[tuple(bindings.get(each, each) for each in variables)]
+    return (
+        bindings.get(annotation, annotation)
+        if type_name(type(annotation)).endswith(".TypeVar")
+        else annotation
+    )
+
+
+def type_bindings(kind: Any, arguments: tuple[Any, ...]) -> dict[Any, Any]:
+    """What each type variable of a class, or of its bases, stands for."""
+    own = dict(zip(getattr(kind, "__parameters__", ()), arguments, strict=False))
+    inherited: dict[Any, Any] = {}
+    for base in getattr(kind, "__orig_bases__", ()):
+        filled = tuple(substituted(each, own) for each in getattr(base, "__args__", ()))
+        inherited |= type_bindings(getattr(base, "__origin__", base), filled)
+    return inherited | own

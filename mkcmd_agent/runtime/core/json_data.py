@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from .base import import_module
 from .redaction import quote
 from .text import as_text
 
@@ -22,6 +23,11 @@ JSON_TYPES = {*ALWAYS_VALID, float, list, dict}
 CONVERTERS: dict[str, Callable[[Any], object]] = {  # the first that is among a type's bases wins
     "enum.Enum": lambda member: as_json_type(member.value),
     "datetime.date": lambda day: day.isoformat(),
+    "datetime.time": lambda moment: moment.isoformat(),
+    "datetime.timedelta": lambda length: iso_duration(length),
+    "builtins.bytes": lambda data: import_module("base64").b64encode(data).decode(),
+    "builtins.set": lambda items: in_order(items),
+    "builtins.frozenset": lambda items: in_order(items),
     "decimal.Decimal": lambda number: str(number) if number.is_finite() else float("nan"),
     "pathlib.PurePath": str,
     "uuid.UUID": str,
@@ -68,6 +74,8 @@ def as_json_type(value: Any) -> Any:
 
 def converter_for(kind: type) -> Callable[[Any], object]:
     bases = {type_name(base) for base in kind.__mro__}
+    if any(base.startswith(("pydantic.", "pydantic_core.")) for base in bases):
+        return lambda value: sys.modules["pydantic_core"].to_jsonable_python(value, by_alias=True)
     if hasattr(kind, "__dataclass_fields__") and "enum.Enum" not in bases:
         keys = [field.name for field in sys.modules["dataclasses"].fields(kind)]
         return lambda instance: {key: getattr(instance, key) for key in keys}
@@ -75,6 +83,23 @@ def converter_for(kind: type) -> Callable[[Any], object]:
         if name in bases:
             return converter
     raise Mismatch(f"holds a value of type {kind.__name__}, which is not JSON")
+
+
+def in_order(items: set[Any]) -> list[object]:
+    try:
+        return sorted(items)
+    except TypeError:
+        return sorted(items, key=repr)
+
+
+def iso_duration(length: Any) -> str:
+    sign, length = "-" if length.days < 0 else "", abs(length)
+    minutes, seconds = divmod(length.seconds, 60)
+    exact_seconds = f"{seconds}.{length.microseconds:06}".rstrip("0").rstrip(".")
+    parts = [f"{minutes // 60}H", f"{minutes % 60}M", f"{exact_seconds}S"]
+    clock = "".join(part for part in parts if part[:-1] != "0")
+    days = f"{length.days}D" if length.days else ""
+    return f"{sign}P{days}" + (f"T{clock or '0S'}" if clock or not days else "")
 
 
 def as_json_types(value: Any) -> Any:
@@ -120,27 +145,46 @@ def as_json_key(key: object) -> str:
 
 
 def dump_json(value: object, *, ascii: bool = False, indent: int | None = None) -> str:
-    import json
+    return json_dumper(ascii, indent)(value)
 
-    encoder = json.JSONEncoder(
+
+json_dumpers: dict[tuple[bool, int | None], Callable[[object], str]] = {}
+
+
+def json_dumper(ascii: bool, indent: int | None = None) -> Callable[[object], str]:
+    """`json.dumps` sets its encoder up for each value, which is half the time of a short one."""
+    if (ascii, indent) in json_dumpers:
+        return json_dumpers[ascii, indent]
+    import json
+    import re
+
+    module: Any = json.encoder
+    encode = module.JSONEncoder(
         ensure_ascii=ascii,
         allow_nan=False,
         check_circular=False,  # a cycle ends in RecursionError, and the rest go faster
         indent=indent,
         separators=(",", ": " if indent else ":"),
         default=as_json_type,
-    )
-    try:
-        text = encoder.encode(value)
-    except (ValueError, TypeError):
-        as_json_types(value)  # slower, but its error says where the fault is
-        raise
-    if text.isascii() or text.isprintable():
-        return text
-    import re
+    ).iterencode
+    if module.c_make_encoder and not indent:
+        text = module.encode_basestring_ascii if ascii else module.encode_basestring
+        encode = module.c_make_encoder(
+            None, as_json_type, text, None, ":", ",", False, False, False
+        )
 
-    # A terminal acts on these, or a reader splits lines at them.
-    return re.sub("[\x80-\x9f\u2028\u2029]", lambda c: f"\\u{ord(c[0]):04x}", text)
+    def dump(value: object) -> str:
+        try:
+            text = "".join(encode(value, 0))
+        except (ValueError, TypeError):
+            as_json_types(value)  # slower, but its error says where the fault is
+            raise
+        if text.isascii() or text.isprintable():
+            return text
+        # A terminal acts on these, or a reader splits lines at them.
+        return re.sub("[\x80-\x9f\u2028\u2029]", lambda c: f"\\u{ord(c[0]):04x}", text)
+
+    return json_dumpers.setdefault((ascii, indent), dump)
 
 
 class JsonFloat(float):

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from .containers import ListOf
 from .declarations import Param
 from .json_data import as_json_type, without_none
-from .patterns import compile_pattern, reads_alike_in_javascript
+from .patterns import compile_pattern, portable_pattern
 from .scalars import Scalar
+from .sequences import ListOf
 from .shapes import Reading, Refusal, Shape
 from .text import joined
 
@@ -21,7 +21,9 @@ LIMITS = {  # by label: JSON Schema's keywords for `min` and `max`, and what the
     "number": ("minimum", "maximum", ""),
     "string": ("minLength", "maxLength", " characters"),
     "list": ("minItems", "maxItems", " items"),
-    **dict.fromkeys(["date", "date-time", "decimal"], ("formatMinimum", "formatMaximum", "")),
+    **dict.fromkeys(
+        ["date", "date-time", "time", "duration", "decimal"], ("formatMinimum", "formatMaximum", "")
+    ),
 }
 
 
@@ -32,7 +34,8 @@ class Refined(Shape):
         self.inner, self.nullable, self.param = inner, nullable, param
         self.label, self.expects = inner.label, inner.expects
         self.native, self.is_leaf = inner.native, inner.is_leaf
-        kind = {ListOf: "list", Scalar: inner.label}.get(type(inner), "")
+        self.repeats, self.width = inner.repeats, inner.width
+        kind = {ListOf: "list", Scalar: inner.label}.get(type(inner.bare()), "")
         self.low_key, self.high_key, self.unit = LIMITS.get(kind, ("", "", ""))
         self.low, self.high = self.parse_limit(param.min), self.parse_limit(param.max)
         if self.low is not None and self.high is not None and self.low > self.high:
@@ -47,8 +50,8 @@ class Refined(Shape):
         try:
             if self.unit:
                 return Scalar(int).parse(limit)
-            if self.low_key and isinstance(self.inner, Scalar):
-                return self.inner.parse(as_json_type(limit))
+            if self.low_key and isinstance(bare := self.bare(), Scalar):
+                return bare.parse(as_json_type(limit))
         except (ValueError, ArithmeticError):
             pass
         raise TypeError(f"the limit {limit!r} does not fit its type; change or remove it")
@@ -56,26 +59,26 @@ class Refined(Shape):
     def schema(self, output: bool) -> JsonObject:
         schema = self.inner.schema(output)
         if not output:
-            return schema | self.input_keywords()
+            return portable_pattern(schema | self.input_keywords(schema))
         if self.nullable and "type" in schema and "enum" not in schema:
             schema["type"] = [schema["type"], "null"]
         elif self.nullable and schema:
             schema = {"anyOf": [schema, {"type": "null"}]}
         return schema | without_none({"description": self.param.help})
 
-    def input_keywords(self) -> JsonObject:
-        pattern, description = self.param.pattern, self.param.help
-        if pattern is not None and not reads_alike_in_javascript(pattern):
-            pattern, description = None, joined(" ", description, f"Must match {pattern} (Python).")
+    def input_keywords(self, inner_schema: JsonObject) -> JsonObject:
         keywords = {
             self.low_key: as_json_type(self.low),
             self.high_key: as_json_type(self.high),
-            "pattern": pattern,
+            "pattern": self.param.pattern,
             # Hosts want one plain `type`, so this is said as OpenAPI 3.0 says it.
             "nullable": (self.nullable and type(self.inner) is not Shape) or None,
-            "description": description,
+            "description": joined(" ", self.param.help, inner_schema.get("description")) or None,
         }
         return without_none(keywords)
+
+    def from_words(self, words: Any) -> Any:
+        return self.inner.from_words(words)
 
     def read(self, value: Any, where: str, reading: Reading) -> Any:
         if value is None and self.nullable:
@@ -104,4 +107,4 @@ class Refined(Shape):
         return self.inner.fields()
 
     def bare(self) -> Shape:
-        return self.inner
+        return self.inner.bare()

@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
-from .base import ABSENT
+from .base import ABSENT, import_module
 from .commands import Command
 from .docstrings import Docstring
 from .errors import InvalidCommand
-from .routes import CORE_ROUTES, module_key, module_path, route_fault, routes_by_module
+from .functions import Setup
+from .parameters import FlagSpelling
+from .redaction import keep_secret, private_texts
+from .routes import (
+    CORE_ROUTES,
+    module_key,
+    module_path,
+    parents,
+    route_fault,
+    route_name,
+    routes_by_module,
+)
 from .signature import Signature
 from .text import exception_text
 
@@ -16,20 +28,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from types import ModuleType
+    from typing import Any
 
 SURFACE_ROUTES = ["completions", "mcp serve", "mcp config", "skill"]
-
-
-def import_module(name: str) -> ModuleType:
-    __import__(name)
-    return sys.modules[name]
 
 
 def import_route(package: str, route: str) -> ModuleType | None:
     """Import a route's module; None if there is no such file."""
     name = package
     try:
-        module = import_module(name)
+        module: ModuleType = import_module(name)
         for part in module_path(route):
             scope, name = vars(module), f"{name}.{part}"
             shadowed = scope.get(part, ABSENT)
@@ -44,7 +52,16 @@ def import_route(package: str, route: str) -> ModuleType | None:
         if isinstance(error, ModuleNotFoundError) and error.name == name:
             return None
         fault = f"importing it failed with {exception_text(error)}"
+        for text in private_texts():  # it did not get as far as declaring its secrets
+            if text in fault and not os.path.isabs(text) and not isinstance(error, ImportError):
+                keep_secret(text)
         raise InvalidCommand(name.replace(".", "/") + ".py", fault) from error
+
+
+def setups_in(module: ModuleType | None, *, defined_there: bool = False) -> list[Any]:
+    members = vars(module).values() if module else ()
+    functions = {f: None for f in members if type(f) is type(setups_in) and "__setup__" in vars(f)}
+    return [f for f in functions if not defined_there or sys.modules.get(f.__module__) is module]
 
 
 class Commands:
@@ -60,6 +77,25 @@ class Commands:
 
     def read(self, route: str) -> Command:
         raise NotImplementedError
+
+    def setups_of(self, group: str) -> list[Setup]:
+        """Those that run for the commands of a group, outermost first."""
+        return []
+
+    def shared_flags(self, words: list[str]) -> dict[str, FlagSpelling]:
+        """The flags of the program's setup, and of each group that these words may name."""
+        groups = {""}
+        for route in (route for word in words for route in self.starting_with(word)):
+            groups.update(g for g in parents(route_name(route)) if set(g.split()) <= set(words))
+        flags: dict[str, FlagSpelling] = {}
+        for group in sorted(groups):
+            try:
+                for setup in self.setups_of(group):
+                    flags |= {s.text: s for each in setup.own.values() for s in each.flags()}
+            except InvalidCommand:
+                if not group:  # a group's fault is for its own commands to report
+                    raise
+        return flags
 
     def try_loading(self, route: str) -> Command | InvalidCommand:
         if route not in self.loaded:
@@ -97,6 +133,7 @@ class PackageCommands(Commands):
         super().__init__(package)
         self.registry: Sequence[str] | None = None
         self.by_module: dict[str, list[str]] = {}
+        self.setups: dict[str, list[Setup]] = {}
 
     def routes(self) -> Sequence[str]:
         if self.registry is None:
@@ -110,7 +147,9 @@ class PackageCommands(Commands):
     def read(self, route: str) -> Command:
         self.check_route(route)
         module = import_route(self.package, route)
+        group = route_name(route).rpartition(" ")[0]
         if module and hasattr(module, "__path__"):  # a command with children
+            group = route_name(route)
             module = import_route(self.package, f"{route} index")
         if module is None:
             file = "/".join([*self.package.split("."), *module_path(route)]) + ".py"
@@ -120,7 +159,25 @@ class PackageCommands(Commands):
             signature = Signature(run)
         except TypeError as error:
             raise InvalidCommand(str(module.__file__), str(error)) from None
-        return Command(route, run, signature)
+        if hasattr(run, "__setup__") or setups_in(module, defined_there=True):
+            raise InvalidCommand(str(module.__file__), "move `@setup` to a group's __init__.py")
+        return Command(route, run, signature, self.setups_of(group))
+
+    def setups_of(self, group: str) -> list[Setup]:
+        if group not in self.setups:
+            outer = self.setups_of(group.rpartition(" ")[0]) if group else []
+            module = import_route(self.package, group)
+            found = [f for f in setups_in(module) if all(f is not each.run for each in outer)]
+            if len(found) > 1:
+                raise InvalidCommand(
+                    str(module and module.__file__), "it has two setups; join them"
+                )
+            own = [Setup(group, function, outer) for function in found]
+            if own and own[0].faults:
+                fault = f"the setup `{found[0].__name__}`: {'. '.join(own[0].faults)}"
+                raise InvalidCommand(own[0].file, fault)
+            self.setups[group] = outer + own
+        return self.setups[group]
 
     def check_route(self, route: str) -> None:
         file = "commands/__init__.py"
@@ -165,4 +222,10 @@ class BuiltInCommands(Commands):
 
     def read(self, route: str) -> Command:
         run = self.core.get(route) or vars(import_route(self.package, route))["run"]
-        return Command(route, run)
+        built_in = Command(route, run)
+        if route.startswith("mcp "):
+            try:
+                built_in.pass_on(self.own.setups_of(""))
+            except InvalidCommand:
+                pass  # each of the program's commands reports it
+        return built_in

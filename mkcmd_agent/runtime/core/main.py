@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 
@@ -10,6 +9,7 @@ from .app import App
 from .built_in import built_in_commands
 from .call import Call
 from .catalog import MANIFEST_FILE
+from .collector import skip_collecting_at_exit, skip_collecting_start_up
 from .loading import PackageCommands
 from .stdio import claim_stdout
 from .text import joined
@@ -42,8 +42,11 @@ def run_cli(
 
 
 def run_app(app: App, argv: list[str]) -> int:
+    answer = claim_stdout()
     skip_collecting_start_up()
-    return Call(app, argv, claim_stdout()).run()
+    status = Call(app, argv, answer).run()
+    skip_collecting_at_exit()
+    return status
 
 
 app_inspectors: list[Callable[[App], object]] = []
@@ -69,12 +72,3 @@ def read_manifest_file() -> bytes | None:
     except OSError:
         return None
     return data
-
-
-def skip_collecting_start_up() -> None:
-    """The collector's passes over all that start-up made would be a tenth of a short run."""
-    # Python empties the modules that are still alive at exit, which flushes any file that they
-    # hold. A frozen module that had died would hold it for ever, so this cycle keeps them alive.
-    keepers: list[object] = list(sys.modules.values())
-    keepers.append(keepers)
-    gc.freeze()

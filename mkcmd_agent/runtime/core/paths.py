@@ -15,7 +15,7 @@ def expand_home(text: str) -> str:
 def path_from_text(kind: type, text: str) -> object:
     path = kind(expand_home(text))
     # `Path` drops the `./` of `./~`, and a later `expanduser()` must not take that for a home.
-    return kind(os.getcwd(), path) if str(path).startswith("~") else path
+    return kind(os.getcwd(), path) if "~" in text and os.path.normpath(path)[0] == "~" else path
 
 
 def readings_of(path: str) -> set[str]:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from .text import joined
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from re import Pattern
+
+    from .base import JsonObject
 
 # An escape, a class, the opening of a group, a count, or one character.
 PATTERN_TOKEN = r"(?s)\\.|\[\^?\]?(?:\\.|[^\]])*\]|\(\?<?.|(?:[*+?]|\{\d+,?\d*\})[+?]?|."
@@ -36,3 +40,12 @@ def reads_alike_in_javascript(pattern: str) -> bool:
     import re
 
     return all(re.fullmatch(SHARED_TOKEN, token) for token in re.findall(PATTERN_TOKEN, pattern))
+
+
+def portable_pattern(schema: JsonObject) -> JsonObject:
+    """A pattern that JavaScript would read differently moves to the description."""
+    if "pattern" in schema and not reads_alike_in_javascript(schema["pattern"]):
+        pattern = schema["x-pattern"] = schema.pop("pattern")  # for `check --against`
+        rule = f"Must match {pattern} (Python)."
+        schema["description"] = joined(" ", schema.get("description"), rule)
+    return schema

@@ -5,18 +5,18 @@ from __future__ import annotations
 from .base import ABSENT, TypedDict
 from .commands import Command
 from .containers import object_schema
-from .docstrings import Docstring
 from .errors import ErrorJson, InvalidCommand, error_json
 from .json_data import as_json_types, strings_in, without_none
-from .parameters import Parameter
+from .parameters import Parameter, json_or_none
 from .redaction import redact
 from .routes import default_tool, route_name
 from .scalars import Choice
 from .text import as_text, joined, one_line
+from .unions import OneOf
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container
+    from collections.abc import Collection
     from typing import Any, Literal, NotRequired, Required
 
     from .base import JsonObject
@@ -35,16 +35,23 @@ class ArgvRecord(TypedDict, total=False):
     fileFlag: str | None
     type: Required[str]
     multiple: bool | None
+    words: int | None  # how many it takes, if more than one
+    count: bool | None
     choices: list[object] | None
+    choiceNames: list[str] | None
+    suggestions: list[str] | None  # the fixed values in a union
     required: Required[bool]
     default: Any
     min: Any
     max: Any
+    above: Any
+    below: Any
     pattern: str | None
     env: str | None
     description: Required[str]
     segment: str | None
     mcp: bool | None
+    shared: str | None  # the group whose setup has it; "" for the whole program
 
 
 class SecretRecord(TypedDict):
@@ -83,6 +90,7 @@ class Record(Heading):
     tool: NotRequired[str | None]
     mcp: NotRequired[bool | None]
     cli: NotRequired[bool | None]
+    stream: NotRequired[bool | None]
     inputSchema: JsonObject
     outputSchema: NotRequired[JsonObject | None]
 
@@ -121,16 +129,18 @@ def deprecation(note: bool | str | None) -> str:
     return "Deprecated." if note is True else f"Deprecated. {note}"
 
 
-def record_of(command: Command, program: str, private: Container[str] = ()) -> Record:
+def record_of(command: Command, program: str, private: Collection[str] = ()) -> Record:
     """A default that holds one of the `private` texts is left out."""
-    doc, options = Docstring(command.doc), command.options
+    doc, options = command.docstring(), command.options
+    entries = dict(doc.entries)
+    for setup in (*command.setups, *command.passed_on_from):
+        entries |= setup.docstring().entries
     flags: list[ArgvRecord] = []
     positionals: list[ArgvRecord] = []
     secrets: list[SecretRecord] = []
     properties, required = {}, []
     for name, parameter in command.parameters.items():
-        documented = doc.arguments.get(name) or doc.arguments.get(parameter.key, "")
-        about = parameter.param.help or documented
+        about = help_of(parameter, entries.get(name) or entries.get(parameter.key, ""))
         is_needed, variable = parameter.default is ABSENT, parameter.param.env
         if parameter.param.secret and variable:
             secrets.append(
@@ -142,8 +152,10 @@ def record_of(command: Command, program: str, private: Container[str] = ()) -> R
                 }
             )
             continue
-        entry = argv_record(parameter, about, private, is_segment=name in command.segments)
-        properties[parameter.key] = property_schema(parameter, about, private)
+        schema = properties[parameter.key] = property_schema(parameter, about, private)
+        entry = argv_record(parameter, about, private, schema, is_segment=name in command.segments)
+        if name in command.passed_on:
+            entry["required"] = is_needed = False
         (positionals if parameter.positional else flags).append(entry)
         if is_needed and not variable:
             required.append(parameter.key)
@@ -166,33 +178,46 @@ def record_of(command: Command, program: str, private: Container[str] = ()) -> R
         "destructive": options.get("destructive"),
         "idempotent": options.get("idempotent"),
         "openWorld": options.get("open_world"),
-        "confirm": "sometimes"
-        if callable(command.confirm)
-        else "always"
-        if command.confirm
-        else None,
+        "confirm": confirmation(command),
         "tool": options.get("tool"),
         "mcp": options.get("mcp"),
         "cli": options.get("cli"),
         "deprecated": options.get("deprecated") or None,
+        "stream": bool(command.stream_item) or None,
         "inputSchema": object_schema(properties, required),
         "outputSchema": (command.output.schema(output=True) or None) if command.output else None,
     }
     return without_none(record)
 
 
-def listed_default(parameter: Parameter, default: object, private: Container[str]) -> object:
-    value = parameter.json_default(default)
-    is_private = any(text in private or redact(text) != text for text in strings_in(value))
+def confirmation(command: Command) -> Literal["always", "sometimes"] | None:
+    if callable(command.confirm):
+        return "sometimes"
+    return "always" if command.confirm else None
+
+
+def help_of(parameter: Parameter, entry: str) -> str:
+    """A `Field`'s description and the docstring's entry may each say something of their own."""
+    own = parameter.param.help or ""
+    if parameter.replaces_entry or entry.rstrip(".").lower() in own.lower():
+        return own
+    return entry if own.rstrip(".").lower() in entry.lower() else f"{own.rstrip('.')}. {entry}"
+
+
+def listed_default(default: object, private: Collection[str]) -> object:
+    value = json_or_none(default)
+    text = "\0".join(strings_in(value))
+    is_private = text and (redact(text) != text or any(each in text for each in private))
     return None if is_private else value
 
 
-def property_schema(parameter: Parameter, about: str, private: Container[str]) -> JsonObject:
+def property_schema(parameter: Parameter, about: str, private: Collection[str]) -> JsonObject:
     schema = parameter.shape.schema(output=False)
     if parameter.default is None:
         schema.pop("nullable", None)  # null then means "not given", as it does for any type
-    default = listed_default(parameter, parameter.default, private)
-    description = joined(" ", None if parameter.param.help else about, schema.get("description"))
+    default = listed_default(parameter.default, private)
+    of_its_type = schema.get("description", "").removeprefix(parameter.param.help or "")
+    description = joined(" ", about, of_its_type.strip())
     return schema | without_none({"default": default, "description": description or None})
 
 
@@ -205,10 +230,22 @@ def key_of(entry: ArgvRecord) -> str:
 
 
 def argv_record(
-    parameter: Parameter, about: str, private: Container[str], *, is_segment: bool
+    parameter: Parameter,
+    about: str,
+    private: Collection[str],
+    schema: JsonObject,
+    *,
+    is_segment: bool,
 ) -> ArgvRecord:
     flag, param, item = parameter.flag, parameter.param, parameter.item
     default = parameter.default if flag.default is None else flag.default
+    choices = item.choices if isinstance(item, OneOf) else []
+
+    def limit(own: object, *keywords: str) -> object:
+        """pydantic's limits are only in the schema."""
+        found = [schema[key] for key in keywords if key in schema and "prefixItems" not in schema]
+        return as_json_types(own) if own is not None or not found else found[0]
+
     entry: ArgvRecord = {
         "name": parameter.word if parameter.positional else parameter.spelling,
         "key": parameter.key if parameter.key != usual_key(parameter.word) else None,
@@ -217,16 +254,23 @@ def argv_record(
         "fileFlag": parameter.file_flag,
         "type": item.label,
         "multiple": parameter.repeats or None,
+        "words": item.width if item.width > 1 else None,
+        "count": flag.count,
         "choices": list(item.members) if isinstance(item, Choice) else None,
+        "choiceNames": (list(item.names) or None) if isinstance(item, Choice) else None,
+        "suggestions": [text for choice in choices for text in choice.spellings] or None,
         "required": default is ABSENT if flag.required is None else flag.required,
-        "default": None if flag.required else listed_default(parameter, default, private),
-        "min": as_json_types(param.min),
-        "max": as_json_types(param.max),
-        "pattern": param.pattern,
+        "default": None if flag.required else listed_default(default, private),
+        "min": limit(param.min, "minimum", "minLength", "minItems"),
+        "max": limit(param.max, "maximum", "maxLength", "maxItems"),
+        "above": schema.get("exclusiveMinimum"),
+        "below": schema.get("exclusiveMaximum"),
+        "pattern": schema.get("pattern") or schema.get("x-pattern"),
         "env": param.env,
         "description": about,
         "segment": f"<{parameter.name}>" if is_segment else None,
         "mcp": None if parameter.on_mcp else False,
+        "shared": parameter.shared_by,
     }
     return without_none(entry)
 
@@ -236,21 +280,25 @@ def argv_records(record: Record) -> list[ArgvRecord]:
 
 
 def takes_value(flag: ArgvRecord) -> bool:
-    return flag["type"] != "boolean" or "multiple" in flag
+    return (flag["type"] != "boolean" or "multiple" in flag) and "count" not in flag
 
 
 def argv_form(entry: ArgvRecord, value: str | None = None) -> str:
     """How a caller writes it. `value` replaces the word in angle brackets."""
     name = entry["name"]
     if not name.startswith("-"):
-        return f"<{value or name}>"
+        return " ".join([f"<{value or name}>"] * (entry.get("words") or 1))
     if takes_value(entry):
-        return f"{name} <{value or entry['type']}>"
-    return f"--[no-]{name[2:]}" if entry.get("default") else name
+        return " ".join(
+            [name, *(f"<{word}>" for word in ([value] if value else entry["type"].split()))]
+        )
+    return f"--[no-]{name[2:]}" if entry.get("default") is True else name
 
 
 def usage_word(entry: ArgvRecord) -> str:
     # Usage is all that the skill and `builtins` show, so it names a few choices.
-    choices = "|".join(map(as_text, entry.get("choices") or ()))
+    choices = "|".join(map(as_text, entry.get("choiceNames") or entry.get("choices") or ()))
     word = argv_form(entry, one_line(choices) if len(choices) <= MAX_CHOICES_IN_USAGE else None)
-    return (word if entry["required"] else f"[{word}]") + ("..." if "multiple" in entry else "")
+    return (word if entry["required"] else f"[{word}]") + (
+        "..." if "multiple" in entry or "count" in entry else ""
+    )

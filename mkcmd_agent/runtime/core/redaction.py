@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
 
 from .text import as_text, safely
@@ -62,12 +63,20 @@ def parts_of(secret: str) -> set[str]:
     parts = {secret, secret.strip()}
     pieces = [line.strip() for line in secret.splitlines()]  # a traceback may indent each
     pieces += secret.split()[-1:]  # after `Bearer`
-    if url := re.fullmatch(r"[\w+.-]+://(?:([^?]*)@)?[^/?#]*(.*)", secret.strip()):
-        login, path_and_query = url[1] or "", url[2]
-        password = login.partition(":")[2] or login
-        parts |= {password, unquote(password), *re.split("[:@/]", password)}
-        parts |= {each for each in (path_and_query, *path_and_query.split("?")) if len(each) > 1}
-        pieces += re.split("[/?#&=;]", path_and_query) + re.split("[/?#&=;]", unquote(url[2]))
+    if "://" not in secret:
+        pieces.append(secret.partition(":")[2])  # after a user's name
+    # An `@` after a `?` may be in the query, or end a password that was not quoted.
+    for login_pattern in ("[^?#]*", ".*"):
+        if url := re.fullmatch(rf"[\w+.-]+://(?:({login_pattern})@)?[^/?#]*(.*)", secret.strip()):
+            login, path_and_query = url[1] or "", url[2]
+            password = login.partition(":")[2] or login
+            parts |= {password, unquote(password), *re.split("[:@/?#]", password)[:1]}
+            parts |= {
+                each for each in (path_and_query, *path_and_query.split("?")) if len(each) > 1
+            }
+            pieces += re.split(
+                "[:@/?#&=;]", f"{password}/{path_and_query}/{unquote(path_and_query)}"
+            )
     return parts | {piece for piece in pieces if len(piece) >= MIN_PART_LENGTH}
 
 
@@ -101,6 +110,11 @@ def base64_spellings(raw: bytes) -> set[str]:
             if last - first >= MIN_UNBOUNDED_LENGTH:
                 spellings.add(encode(bytes(before) + raw).decode()[first:last])
     return spellings
+
+
+def private_texts() -> set[str]:
+    """The values of variables, any of which may be a token that nobody has declared."""
+    return {text for value in os.environ.values() if len(text := value.strip()) >= MIN_PART_LENGTH}
 
 
 def keep_secret(value: object) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .arguments import Arguments
 from .commands import Command
 from .errors import CliError, ErrorJson
 from .json_data import ALWAYS_VALID, as_json_types
@@ -11,13 +12,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .base import JsonObject
+    from .base import JsonObject, Values
 
 
-def result_text(command: Command, result: object, *, at_terminal: bool) -> str:
+def result_text(command: Command, result: object, values: Values, *, at_terminal: bool) -> str:
     data = as_json_types(result)  # also with `render`, so that both modes refuse the same results
     if render := command.options.get("render"):
-        rendered: object = render(result)
+        rendered = render(result, **{name: values[name] for name in command.render_names})
         return "" if rendered is None else str(rendered)
     return default_text(data, at_terminal=at_terminal)
 
@@ -28,15 +29,17 @@ def default_text(data: object, *, at_terminal: bool) -> str:
 
 
 def details_text(
-    command: Command | None, error: CliError, redacted: object, *, at_terminal: bool
+    given: Arguments | None, error: CliError, redacted: object, *, at_terminal: bool
 ) -> str:
     """An error's details go through `render` if they are a result of the command."""
-    if command and "render" in command.options and redacted is not None:
+    if given and "render" in given.command.options and redacted is not None:
         try:
-            if command.output:
-                command.output.check(error.details)
+            if shape := given.command.stream_item or given.command.output:
+                shape.check(error.details)
             if as_json_types(error.details) == redacted:  # else it could show part of a secret
-                return result_text(command, error.details, at_terminal=at_terminal)
+                return result_text(
+                    given.command, error.details, given.bound, at_terminal=at_terminal
+                )
         except Exception:
             pass  # they are something else
     return default_text(redacted, at_terminal=at_terminal)

@@ -139,6 +139,7 @@ class Match:
         self.route, self.name = route, name
         self.taken = taken  # how many of the words
         self.segments = segments
+        self.is_final = False  # no further word could change it
 
 
 def match_words(place: Place, words: list[str]) -> Match:
@@ -153,6 +154,7 @@ def match_words(place: Place, words: list[str]) -> Match:
         if walk := place.arrived:
             segments = {name: words[index] for name, index in walk.segments.items()}
             best = Match(walk.route, route_name(walk.route), place.depth, segments)
+            best.is_final = not place.by_next_word and not place.before_segment
         elif after_word or best.route is None:  # else the word may yet be an index's positional
             best = Match(None, place.walks[0].name_so_far(), place.depth, {})
     return best

@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
-from .json_data import JsonFloat, as_json_type, as_json_types, is_finite, type_name
+import sys
+
+from .base import import_module
+from .json_data import (
+    JsonFloat,
+    Mismatch,
+    as_json_type,
+    as_json_types,
+    converter_for,
+    converters_by_type,
+    is_finite,
+    type_name,
+)
 from .paths import names_stdout, path_from_text
 from .shapes import Reading, Refusal, Shape
 from .text import FALSE_WORDS, TRUE_WORDS, as_text
-from .times import parse_date, parse_datetime
+from .times import iso_clock, parse_date, parse_datetime, parse_duration
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +36,9 @@ SCALARS = {  # by type: its label, its JSON type, what an error says was expecte
     "pathlib.Path": ("path", "string", "a path"),
     "datetime.date": ("date", "string", "a date such as 2026-01-31"),
     "datetime.datetime": ("date-time", "string", "a time such as 2026-01-31T09:30:00Z"),
+    "datetime.time": ("time", "string", "a time of day such as 09:30"),
+    "datetime.timedelta": ("duration", "string", "a duration such as 90s, 5m, 2h, 7d or PT1H30M"),
+    "builtins.bytes": ("base64", "string", "base64"),
     "decimal.Decimal": ("decimal", "string", "a finite decimal number"),
     "uuid.UUID": ("uuid", "string", "a UUID"),
 }
@@ -41,6 +56,8 @@ class Scalar(Shape):
         self.has_format = self.label != self.json_type  # it travels as text
 
     def schema(self, output: bool) -> JsonObject:
+        if self.kind is bytes:
+            return {"type": "string", "contentEncoding": "base64"}
         if self.has_format and (not output or self.label in OUTPUT_FORMATS):
             return {"type": self.json_type, "format": self.label}
         return {"type": self.json_type}
@@ -65,7 +82,12 @@ class Scalar(Shape):
         value = digits_of(value) if self.json_type == "string" else value
         if type(value) is str and kind is str:
             return value
-        if type(value) is not str or not value or "\0" in value or label == "null":
+        if (
+            type(value) is not str
+            or not (value or kind is bytes)
+            or "\0" in value
+            or label == "null"
+        ):
             raise ValueError
         return TEXT_PARSERS[label](kind, value)
 
@@ -126,16 +148,21 @@ TEXT_PARSERS: dict[str, Callable[[Any, str], object]] = {  # by label; each gets
     "path": path_from_text,
     "date": lambda _, text: parse_date(text),
     "date-time": lambda _, text: parse_datetime(text),
+    "time": lambda kind, text: kind.fromisoformat(iso_clock(text)),
+    "duration": lambda _, text: parse_duration(text),
+    "base64": lambda _, text: import_module("base64").b64decode(
+        "".join(text.split()), validate=True
+    ),
     "uuid": parse_uuid,
 }
 
 
 class Choice(Shape):
-    """A `Literal` or an `Enum`. Both go by value."""
+    """A `Literal` or an `Enum`. Both go by value, in any letter case that leaves no doubt."""
 
     is_leaf = True
 
-    def __init__(self, members: Iterable[object]) -> None:
+    def __init__(self, members: Iterable[Any]) -> None:
         self.members = {as_json_types(member): member for member in members}
         self.spellings = {as_text(value): member for value, member in self.members.items()}
         self.kinds = {type(value) for value in self.members}
@@ -143,13 +170,22 @@ class Choice(Shape):
             raise TypeError("choices must be strings, numbers or booleans")
         self.is_mixed = len(self.kinds) > 1
         self.label = "json" if self.is_mixed else Scalar(*self.kinds).label
-        self.expects = "one of " + ", ".join(self.spellings)
+        has_names = str not in self.kinds and all(hasattr(m, "name") for m in self.members.values())
+        self.names = {m.name.lower(): m for m in self.members.values()} if has_names else {}
+        self.expects = "one of " + ", ".join([*self.names, *self.spellings])
 
     def schema(self, output: bool) -> JsonObject:
         typed = {} if self.is_mixed else {"type": self.label}
-        return {**typed, "enum": list(self.members)}
+        names = ", ".join(f"{member.value} is {name}" for name, member in self.names.items())
+        described = {"description": f"{names}."} if names and not output else {}
+        return {**typed, "enum": list(self.members), **described}
 
     def read(self, value: Any, where: str, reading: Reading) -> Any:
+        if type(value) is str and value not in self.spellings:
+            spellings = self.spellings | self.names
+            alike = [m for text, m in spellings.items() if text.casefold() == value.casefold()]
+            if len(alike) == 1:
+                return alike[0]
         spelling = as_text(Scalar(*self.kinds).parse(value))
         if spelling not in self.spellings:
             raise ValueError
@@ -159,3 +195,48 @@ class Choice(Shape):
         value = as_json_type(value)
         if type(value) not in self.kinds or value not in self.members:
             raise self.mismatch(value)
+
+
+class Parsed(Shape):
+    """Any other type, which `Param(parse=...)` makes from a text, and `str` turns back into one."""
+
+    label, expects, is_leaf = "string", "a string", True
+
+    def __init__(self, parse: Callable[[str], object], kind: object) -> None:
+        self.parse = parse
+        try:
+            if isinstance(kind, type):
+                converter_for(kind)
+        except Mismatch:
+            converters_by_type[kind] = str  # type: ignore[index]
+
+    def schema(self, output: bool) -> JsonObject:
+        return {} if output else {"type": "string"}
+
+    def read(self, value: Any, where: str, reading: Reading) -> Any:
+        text = Scalar(str).parse(value)
+        try:
+            return with_paths_read(self.parse(text), where, reading)
+        except ValueError as error:
+            raise Refusal(str(error).rstrip(".") or "it cannot be read") from error
+
+
+def with_paths_read(value: Any, where: str, reading: Reading) -> Any:
+    """Each Path that other code has made is treated as one of ours: expanded, and confined."""
+    if hasattr(value, "__fspath__") and hasattr(value, "parts"):
+        return Scalar(sys.modules["pathlib"].Path).read(str(value), where, reading)
+    if type(value) is dict:
+        return {
+            with_paths_read(k, where, reading): with_paths_read(v, where, reading)
+            for k, v in value.items()
+        }
+    if type(value) in (list, tuple, set, frozenset) or hasattr(value, "_make"):
+        items = [with_paths_read(item, where, reading) for item in value]
+        return value._make(items) if hasattr(value, "_make") else type(value)(items)
+    for name in getattr(value, "model_fields_set", None) or getattr(
+        value, "__dataclass_fields__", ()
+    ):
+        member = getattr(value, name, None)
+        if (read := with_paths_read(member, where, reading)) != member:
+            object.__setattr__(value, name, read)
+    return value

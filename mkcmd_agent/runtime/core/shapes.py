@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .json_data import JsonFloat, Mismatch, as_json_type, as_json_types
+from .json_data import JsonFloat, Mismatch, as_json_type, as_json_types, load_json
 from .problems import Problems
 from .redaction import quote
 
@@ -35,12 +35,11 @@ class Reading:
         self.is_secret = is_secret
         self.confine = confine  # raises for a path that the caller may not name
 
-    def convert(self, shape: Shape, value: object, where: str) -> Any:
+    def convert(self, shape: Shape, value: object, where: str, *, is_text: bool = False) -> Any:
         """The value in its Python type; or else as it was, with a problem noted."""
         try:
-            return shape.read(
-                value if type(value) is JsonFloat else as_json_type(value), where, self
-            )
+            data = shape.from_words(value) if is_text else value
+            return shape.read(data if type(data) is JsonFloat else as_json_type(data), where, self)
         except (ValueError, ArithmeticError) as error:
             reason = error if isinstance(error, Refusal) else f"expected {shape.expects}"
             shown = "" if self.is_secret else f", got {quote(value)}"
@@ -55,10 +54,21 @@ class Shape:
     expects = "a JSON value with finite numbers"
     nullable = False
     is_leaf = False
+    repeats = False  # its flag may be given again
+    width = 1  # how many words its flag takes
     native: type | None = None  # a result of exactly this type needs no further check
 
     def schema(self, output: bool) -> JsonObject:
         return {}
+
+    def from_words(self, words: Any) -> Any:
+        """What argv or a variable gave, as JSON would have it."""
+        if type(self) is not Shape or type(words) is not str:
+            return words
+        try:
+            return as_json_types(load_json(words))
+        except ValueError:  # it is plain text
+            return words
 
     def read(self, value: Any, where: str, reading: Reading) -> Any:
         """Convert a caller's value, or raise ValueError."""

@@ -111,6 +111,7 @@ class SignalTrap:
     def end_process(self, status: int | None) -> None:
         """By the signal, unless the command chose a status. Python's own exit waits for threads."""
         number = self.number or signal.SIGINT
+        self.ctx._kill_programs()
         flush_standard_streams()
         if status is None and sys.platform != "win32":
             signal.signal(number, signal.SIG_DFL)

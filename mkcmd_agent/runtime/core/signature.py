@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
     from .base import Values
 
-TAKES_VAR_ARGUMENTS = 0x04 | 0x08  # bits of `co_flags`
-IS_GENERATOR = 0x20 | 0x200
+TAKES_REST, TAKES_KEYWORDS = 0x04, 0x08  # bits of `co_flags`
+IS_GENERATOR, IS_ASYNC = 0x20 | 0x200, 0x80 | 0x200
 
 
 def defaults_of(function: Any) -> Values:
@@ -29,16 +29,25 @@ class Signature:
         self.options: Options = getattr(run, "__command__", Options())
         self.defaults: Values = {}
         self.bound = 0  # how many of the first parameters a `partial` or a method has filled
+        self.is_async = False
+        self.doc: str | None = None
         while (inner := self.peel(run)) is not run:
             run = inner
             self.options = self.options or getattr(run, "__command__", Options())
         self.function, code = run, run.__code__
         count = code.co_argcount + code.co_kwonlyargcount
-        self.names: list[str] = list(code.co_varnames[min(self.bound, code.co_argcount) : count])
-        self.by_position = [
-            n for n in code.co_varnames[: code.co_posonlyargcount] if n in self.names
+        declared = code.co_varnames
+        ordered = list(declared[min(self.bound, code.co_argcount) : code.co_argcount])
+        self.by_position = [name for name in declared[: code.co_posonlyargcount] if name in ordered]
+        self.rest_name = declared[count] if code.co_flags & TAKES_REST else None
+        has_keywords = code.co_flags & TAKES_KEYWORDS
+        self.keywords_name = declared[count + bool(self.rest_name)] if has_keywords else None
+        self.names = [
+            *ordered,
+            *filter(None, [self.rest_name]),
+            *declared[code.co_argcount : count],
         ]
-        self.rest_name = code.co_varnames[count] if code.co_flags & TAKES_VAR_ARGUMENTS else None
+        self.passed_by_position = ordered if self.rest_name else self.by_position
         self.yields = bool(code.co_flags & IS_GENERATOR)
 
     def peel(self, run: Any) -> Any:
@@ -53,10 +62,13 @@ class Signature:
             return run.__func__
         if kind == "builtins.function":
             self.defaults = defaults_of(run) | self.defaults
+            self.is_async |= bool(run.__code__.co_flags & IS_ASYNC)
+            self.doc = self.doc or run.__doc__
             return getattr(run, "__wrapped__", run)
         if hasattr(run, "__wrapped__"):
             return run.__wrapped__
         if callable(run) and hasattr(type(run).__call__, "__code__") and not isinstance(run, type):
+            self.doc = self.doc or run.__call__.__doc__ or run.__doc__
             return run.__call__
         raise TypeError("it has no function `run`; define one")
 

@@ -19,17 +19,44 @@ class PipeClosed(BaseException):
     """Whoever read stdout has left. Unlike BrokenPipeError, it cannot be a command's socket."""
 
 
+def pipe_error(error: OSError, descriptor: int) -> BaseException:
+    closed_on_windows = sys.platform == "win32" and error.errno == WINDOWS_CLOSED_PIPE
+    if not (isinstance(error, BrokenPipeError) or closed_on_windows):
+        return error
+    point_at_nothing(descriptor)
+    return PipeClosed()
+
+
+def answer_writer(answer: TextIO, *, is_json: bool) -> Callable[[str], None]:
+    """It writes at once, and past the buffers, as a stream may call it a million times."""
+    raw, encoding = answer.buffer.raw, answer.encoding  # type: ignore[attr-defined]
+    # Bytes that were no text, from a file's name or a program, go out as they came.
+    errors = "strict" if is_json else "surrogateescape"
+
+    def write(text: str) -> None:
+        try:
+            data = text.encode(encoding, errors)
+        except UnicodeEncodeError:
+            data = text.encode(encoding, "backslashreplace")
+        if not is_json:
+            answer.flush()  # what the command itself wrote there comes first
+        try:
+            written = raw.write(data)
+            while written < len(data):
+                written += raw.write(memoryview(data)[written:])
+        except OSError as error:
+            raise pipe_error(error, raw.fileno()) from None
+
+    return write
+
+
 class AnswerPipe(io.BufferedWriter):
     def write(self, data: Any, /) -> int:
         try:
             count = super().write(data)
             super().flush()
         except OSError as error:
-            closed_on_windows = sys.platform == "win32" and error.errno == WINDOWS_CLOSED_PIPE
-            if not (isinstance(error, BrokenPipeError) or closed_on_windows):
-                raise
-            point_at_nothing(self.fileno())
-            raise PipeClosed from None
+            raise pipe_error(error, self.fileno()) from None
         return count
 
     def close(self) -> None:

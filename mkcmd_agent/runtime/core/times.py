@@ -4,10 +4,11 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from datetime import date, datetime
+    from datetime import date, datetime, timedelta
 
 CLOCK_PATTERN = r"\d\d(:\d\d(:\d\d([.,]\d+)?)?)?|\d{4}(\d\d([.,]\d+)?)?"
 ZONE_PATTERN = r"Z|[+-]\d\d(:?[0-5]\d(:?[0-5]\d)?)?"
+DURATION_UNITS = ("weeks", "days", "hours", "minutes", "seconds", "milliseconds")
 
 
 def parse_date(text: str) -> date:
@@ -39,3 +40,20 @@ def parse_datetime(text: str) -> datetime:
     text = text.upper()
     day, has_clock, clock = text.partition("T" if "T" in text else " ")
     return datetime.fromisoformat(f"{parse_date(day)}T{iso_clock(clock) if has_clock else '00'}")
+
+
+def parse_duration(text: str) -> timedelta:
+    """`PT1H30M`, or `1h30m`. A month or a year has no fixed length, and a bare number no unit."""
+    import re
+    from datetime import timedelta
+
+    count = r"(?:([0-9]+(?:\.[0-9]+)?){} ?)?".format
+    short = "".join(map(count, ["w", "d", "h", "m(?!s)", "s", "ms"]))
+    iso = f"P{count('W')}{count('D')}(?:T(?=.){count('H')}{count('M')}{count('S')})?"
+    unsigned = text.removeprefix("-")
+    parts = re.fullmatch(short, unsigned) or re.fullmatch(iso, unsigned.upper())
+    if not parts or not any(parts.groups()):
+        raise ValueError
+    units = zip(DURATION_UNITS, parts.groups("0"), strict=False)
+    length = timedelta(**{unit: float(amount) for unit, amount in units})
+    return length if unsigned == text else -length

@@ -7,6 +7,7 @@ command tree. The table's keys, and what each gives:
     "3 flags"        the flags, each followed by its help
     "3 word list"    the state after that word; "3 segment" for any other word
     "3 value --db"   what the flag takes: `path`, `text`, or `choice` and the choices
+    "3 more --at"    how many further words that flag takes
     "3 value 0"      the same for a positional; "3 value rest" for all further ones
 """
 
@@ -71,6 +72,9 @@ def build_table(app: App) -> Table:
     for state, place in enumerate(places):  # it grows as we go
         if place.arrived and place.arrived.route in records:
             add_command(table, state, records[place.arrived.route])
+        elif first := records.get(place.walks[0].route) if place.walks else None:
+            group = place.walks[0].name_so_far()
+            add_flags(table, state, [f for f in first["flags"] if core.is_shared_at(f, group)])
         for word in place.by_next_word:
             if following := place.after_word(word):
                 table[f"{state} word {word}"] = [str(len(places))]
@@ -105,27 +109,36 @@ def segment_flag(place: Place, records: dict[str, Record]) -> ArgvRecord | None:
 
 
 def add_command(table: Table, state: int, record: Record) -> None:
-    flags = table.setdefault(f"{state} flags", [])
-    for flag in record["flags"]:
-        about = core.one_line(flag["description"])
-        for name in filter(None, [flag["name"], *(flag.get("aliases") or ()), flag.get("short")]):
-            flags += [name, about]
-            if core.takes_value(flag):
-                table[f"{state} value {name}"] = value_kind(flag)
-        if flag.get("default") is True and not core.takes_value(flag):
-            flags += [f"--no-{flag['name'][2:]}", about]
-    for index, entry in enumerate(record["positionals"]):
-        table[f"{state} value {'rest' if 'multiple' in entry else index}"] = value_kind(entry)
+    add_flags(table, state, record["flags"])
+    index = 0
+    for entry in record["positionals"]:
+        for _ in range(entry.get("words") or 1):
+            table[f"{state} value {'rest' if 'multiple' in entry else index}"] = value_kind(entry)
+            index += 1
     for entry in core.argv_records(record):
         if file_flag := entry.get("fileFlag"):
-            flags += [file_flag, core.one_line(entry["description"])]
+            table[f"{state} flags"] += [file_flag, core.one_line(entry["description"])]
             table[f"{state} value {file_flag}"] = ["path"]
 
 
+def add_flags(table: Table, state: int, flags: list[ArgvRecord]) -> None:
+    offers = table.setdefault(f"{state} flags", [])
+    for flag in flags:
+        about = core.one_line(flag["description"])
+        for name in filter(None, [flag["name"], *(flag.get("aliases") or ()), flag.get("short")]):
+            offers += [name, about]
+            if core.takes_value(flag):
+                table[f"{state} value {name}"] = value_kind(flag)
+            if words := flag.get("words"):
+                table[f"{state} more {name}"] = [str(words - 1)]
+        if flag.get("default") is True and not core.takes_value(flag):
+            offers += [f"--no-{flag['name'][2:]}", about]
+
+
 def value_kind(entry: ArgvRecord) -> list[str]:
-    if choices := entry.get("choices"):
+    if choices := entry.get("choiceNames") or entry.get("choices") or entry.get("suggestions"):
         return ["choice", *filter(str.isprintable, map(core.as_text, choices))]
-    return ["path" if entry["type"] == "path" else "text"]
+    return ["path" if "path" in entry["type"].replace("|", " ").split() else "text"]
 
 
 def grouped(table: Table, quoted: Callable[[str], str], between: str) -> list[tuple[str, str]]:
@@ -156,14 +169,16 @@ CASES
 # Takes the words before the cursor, with the word at it in $current. Sets $kind and $choices for
 # a value, $offers for words and flags, and $prefix to the `--flag=` before a value.
 FUNCTION_walk() {
-  local state=0 count=0 word flag= ended= fixed=
+  local state=0 count=0 more=0 word flag= ended= fixed=
   local -a reply
   for word in "$@"; do
-    if [[ -n $flag ]]; then flag=
+    if ((more)); then more=$((more - 1))
+    elif [[ -n $flag ]]; then flag=
     elif [[ -z $ended && $word == -- ]]; then ended=1 fixed=1
-    elif [[ -z $ended && ( $word == --?* || $word == -[a-zA-Z] ) ]]; then
+    elif [[ -z $ended && ( $word == --?* || $word == -[a-zA-Z]* ) ]]; then
       if FUNCTION_table "$state value $word" || FUNCTION_table "global value $word"; then
         flag=$word
+        if FUNCTION_table "$state more $word"; then more=${reply[*]}; fi
       fi
     elif [[ -z $fixed ]] && FUNCTION_table "$state word $word"; then state=${reply[*]}
     elif [[ -z $fixed ]] && FUNCTION_table "$state segment"; then state=${reply[*]}
@@ -243,6 +258,7 @@ end
 function FUNCTION
     set -l state 0
     set -l count 0
+    set -l more 0
     set -l flag
     set -l ended
     set -l fixed
@@ -251,14 +267,17 @@ function FUNCTION
     set -l words (commandline -opc)
     set -l current (commandline -ct)
     for word in $words[2..]
-        if test -n "$flag"
+        if test $more -gt 0
+            set more (math $more - 1)
+        else if test -n "$flag"
             set flag
         else if test -z "$ended"; and contains -- $word --
             set ended 1
             set fixed 1
-        else if test -z "$ended"; and string match -qr -- '^(--.+|-[a-zA-Z])$' $word
+        else if test -z "$ended"; and string match -qr -- '^(--.+|-[a-zA-Z].*)$' $word
             set reply (FUNCTION_table "$state value $word"; or FUNCTION_table "global value $word")
             and set flag $word
+            and set more (FUNCTION_table "$state more $word"; or echo 0)
         else if test -z "$fixed"
             and set reply (FUNCTION_table "$state word $word"; or FUNCTION_table "$state segment")
             set state $reply

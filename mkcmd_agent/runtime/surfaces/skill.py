@@ -75,7 +75,7 @@ Add `--json` to each call but `describe`. Stdout is then exactly one line, one o
   failure, branch on `error.code`.
 - `{app.name} describe NAME` gives the flags, schemas and error codes of a command or group.
 - `--json-fields a,b` keeps only those keys of the result. `--json-input JSON|@FILE|-` takes the
-  arguments as one object.
+  arguments as one object. `--json-lines`, in place of `--json`, prints a list one item a line.
 - Nothing prompts. A command that asks for `--yes` may destroy data: be sure that the user wants it.
 
 ## Commands

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from tracker.commands._store import DEFAULT_DB, NOT_FOUND, Db, IssueId, connect, find
+from tracker.commands._store import NOT_FOUND, IssueId, Store, find
 from tracker.core import Flag, Param, command
 
 
@@ -10,13 +10,13 @@ from tracker.core import Flag, Param, command
     destructive=False,
 )
 def run(
-    issue_id: IssueId, text: Annotated[str, Param(min=1), Flag(from_file=True)], db: Db = DEFAULT_DB
+    store: Store, issue_id: IssueId, text: Annotated[str, Param(min=1), Flag(from_file=True)]
 ) -> None:
     """Add a comment to an issue.
 
     Args:
         text: What to say.
     """
-    with connect(db) as connection:
-        find(connection, issue_id)
-        connection.execute("INSERT INTO comments VALUES (?, ?)", (issue_id, text))
+    connection = store.open()
+    find(connection, issue_id)
+    connection.execute("INSERT INTO comments VALUES (?, ?)", (issue_id, text))

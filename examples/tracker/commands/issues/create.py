@@ -1,7 +1,7 @@
 import getpass
 from typing import Annotated
 
-from tracker.commands._store import DEFAULT_DB, Db, Draft, Priority, Summary, Title, connect, insert
+from tracker.commands._store import Draft, Priority, Store, Summary, Title, insert
 from tracker.core import Flag, command
 
 
@@ -17,13 +17,13 @@ def sign(given: dict[str, object]) -> dict[str, object]:
     destructive=False,
 )
 def run(
+    store: Store,
     title: Title,
     /,
     author: Annotated[str, Flag(required=False)],
     body: Annotated[str, Flag(from_file=True)] = "",
     priority: Priority = Priority.NORMAL,
     labels: Annotated[list[str] | None, Flag(name="label", short="l")] = None,
-    db: Db = DEFAULT_DB,
 ) -> Summary:
     """Open an issue.
 
@@ -33,5 +33,5 @@ def run(
         priority: How soon it matters.
         labels: Words to find it by.
     """
-    with connect(db, create=True) as connection:
-        return insert(connection, Draft(title, body, priority, labels or [], author))
+    connection = store.open(create=True)
+    return insert(connection, Draft(title, body, priority, labels or [], author))

@@ -1,6 +1,6 @@
 from typing import TypedDict
 
-from tracker.commands._store import DEFAULT_DB, Db, connect
+from tracker.commands._store import Store
 from tracker.core import command
 
 
@@ -10,8 +10,8 @@ class Counts(TypedDict):
 
 
 @command(examples=["tracker issues"], read_only=True)
-def run(db: Db = DEFAULT_DB) -> Counts:
+def run(store: Store) -> Counts:
     """Count the open and the closed issues."""
-    with connect(db) as connection:
-        total, closed = connection.execute("SELECT count(*), count(closed) FROM issues").fetchone()
+    connection = store.open()
+    total, closed = connection.execute("SELECT count(*), count(closed) FROM issues").fetchone()
     return {"open": total - closed, "closed": closed}

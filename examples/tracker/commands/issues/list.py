@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from tracker.commands._store import DEFAULT_DB, Db, Priority, Status, Summary, connect, summary
+from tracker.commands._store import Priority, Status, Store, Summary, summary
 from tracker.core import Flag, Param, command
 
 QUERY = """
@@ -18,12 +18,12 @@ ORDER BY id LIMIT :limit
     read_only=True,
 )
 def run(
+    store: Store,
     status: Status | None = None,
     priority: Priority | None = None,
     label: str | None = None,
     search: Annotated[str, Flag(short="s", aliases=["grep"])] = "",
     limit: Annotated[int, Param(min=1, max=10_000), Flag(default=20)] = 100,
-    db: Db = DEFAULT_DB,
 ) -> list[Summary]:
     """List issues, oldest first.
 
@@ -35,6 +35,6 @@ def run(
         limit: Most issues to list.
     """
     filters = {"status": status, "priority": priority and priority.value, "label": label}
-    with connect(db) as connection:
-        rows = connection.execute(QUERY, {**filters, "search": search, "limit": limit})
-        return [summary(row) for row in rows]
+    connection = store.open()
+    rows = connection.execute(QUERY, {**filters, "search": search, "limit": limit})
+    return [summary(row) for row in rows]

@@ -1,7 +1,7 @@
 from datetime import date
 
 from tracker.commands import _store
-from tracker.commands._store import DEFAULT_DB, NOT_FOUND, Db, IssueId, Summary
+from tracker.commands._store import NOT_FOUND, IssueId, Store, Summary
 from tracker.core import command
 
 
@@ -13,15 +13,15 @@ class Issue(Summary):
 
 
 @command(examples=["tracker issues 1 show"], errors=NOT_FOUND, read_only=True)
-def run(issue_id: IssueId, db: Db = DEFAULT_DB) -> Issue:
+def run(store: Store, issue_id: IssueId) -> Issue:
     """Show one issue, with its comments."""
-    with _store.connect(db) as connection:
-        row = _store.find(connection, issue_id)
-        comments = connection.execute("SELECT text FROM comments WHERE issue = ?", (issue_id,))
-        return {
-            **_store.summary(row),
-            "author": row["author"],
-            "closed": _store.closed_on(row),
-            "body": row["body"],
-            "comments": [text for (text,) in comments],
-        }
+    connection = store.open()
+    row = _store.find(connection, issue_id)
+    comments = connection.execute("SELECT text FROM comments WHERE issue = ?", (issue_id,))
+    return {
+        **_store.summary(row),
+        "author": row["author"],
+        "closed": _store.closed_on(row),
+        "body": row["body"],
+        "comments": [text for (text,) in comments],
+    }

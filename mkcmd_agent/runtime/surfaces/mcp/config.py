@@ -6,8 +6,8 @@ import os
 import sys
 from typing import Literal
 
-from ...core import App, CallContext, argv_records, command, dump_json, tool_name
-from .serve import root_folder
+from ...core import App, CallContext, UsageError, argv_records, command, dump_json, tool_name
+from .serve import root_folder, shared_flags
 
 FILES = {
     "claude-code": ".mcp.json",
@@ -29,6 +29,7 @@ def run(
     """
     app = ctx.app
     program, *args = [*own_command(app.name), "mcp", "serve", "--root", root_folder(root)]
+    args += shared_tokens(ctx)
     if ctx.read_only:  # a host need not pass the variable on
         args.append("--read-only")
     variables = variables_of(app)
@@ -45,6 +46,24 @@ def run(
     if variables:
         server["env"] = {key: reference(host, key, needed) for key, needed in variables.items()}
     return dump_json({"servers" if host == "vscode" else "mcpServers": {name: server}}, indent=2)
+
+
+def shared_tokens(ctx: CallContext) -> list[str]:
+    parameters, tokens = ctx.app.built_in.load("mcp config").parameters, []
+    for name, value in shared_flags(ctx, "mcp config").items():
+        parameter = parameters[name]
+        if name not in ctx.app.built_in.load("mcp serve").passed_on:
+            message = f"`mcp serve` has a {parameter.spelling} of its own."
+            raise UsageError(message, "Set the program's through its variable.")
+        if parameter.flag.count:
+            tokens += [parameter.spelling] * int(value)
+        elif parameter.is_switch:
+            tokens.append(parameter.spelling if value else f"--no-{parameter.word}")
+        else:
+            for each in value if parameter.repeats and isinstance(value, list) else [value]:
+                first, *rest = each if isinstance(each, list) else [each]
+                tokens += [f"{parameter.spelling}={first}", *rest]
+    return tokens
 
 
 def variables_of(app: App) -> dict[str, bool]:

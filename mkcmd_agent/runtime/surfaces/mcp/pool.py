@@ -10,7 +10,7 @@ from collections import deque
 
 from ...core import CliError, dump_json, end_session, error_json, ignore_os_error, write_stderr
 from .serve import WORKER_VARIABLE
-from .wire import GRACE_SECONDS, utf8_json, write_all
+from .wire import AT_ONCE, GRACE_SECONDS, NO_COMMAND, THIS_COMMAND, utf8_json, write_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +33,9 @@ class Job:
     def progress(self, done: float, total: float | None, message: str) -> None:
         raise NotImplementedError
 
+    def add_piece(self, data: bytes) -> None:
+        raise NotImplementedError
+
     def finish(self, kind: str, data: bytes) -> None:
         """`kind` is "result" or "error", and `data` is its JSON. It is called exactly once."""
         raise NotImplementedError
@@ -41,8 +44,8 @@ class Job:
 class Launcher:
     """Starts this program again, as it was started itself."""
 
-    def __init__(self, root: str, read_only: bool) -> None:
-        self.settings = (root, read_only)
+    def __init__(self, root: str, read_only: bool, shared_flags: JsonObject) -> None:
+        self.settings = (root, read_only, shared_flags)
         self.folder, self.environment = os.getcwd(), dict(os.environ)
         own_words = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv) + 1]
         is_frozen = getattr(sys, "frozen", False)
@@ -78,6 +81,7 @@ class WorkerProcess:
         self.pool, self.pickle = pool, pickle
         self.job: Job | None = None
         self.job_number = 0
+        self.only_route: str | None = None  # set once its imports have changed the environment
         self.deadline: threading.Timer | None = None
         self.programs: set[int] = set()  # the sessions of its `ctx.exec`
         (cancellations, self.cancellations), (lifeline, self.lifeline) = os.pipe(), os.pipe()
@@ -130,11 +134,18 @@ class WorkerProcess:
                 kind, *parts = self.pickle.load(self.process.stdout)
                 if kind == "program":
                     (self.programs.add if parts[1] else self.programs.discard)(parts[0])
-                elif kind == "progress" and self.job:
+                elif self.job is None:
+                    pass  # from a thread that an earlier call left
+                elif kind == "progress":
                     self.job.progress(*parts)
-                elif kind != "progress" and parts[1]:
+                elif kind == "piece":
+                    self.job.add_piece(*parts)
+                elif parts[1] in (NO_COMMAND, AT_ONCE):
                     last = kind, parts[0]  # answered only once nothing of the call runs on
-                elif kind != "progress":
+                    if parts[1] == NO_COMMAND:
+                        self.wait_for_exit()
+                else:
+                    self.only_route = self.job.route if parts[1] == THIS_COMMAND else None
                     self.pool.release(self, kind, parts[0])
                 del parts
         except Exception:  # it has died, perhaps in the middle of a message
@@ -144,7 +155,7 @@ class WorkerProcess:
         self.pool.bury(self, *(last or self.crash_report()))
 
     def wait_for_exit(self) -> None:
-        """Its pipe may close a moment before its exit handlers have run."""
+        """A moment, for its exit handlers."""
         import subprocess
 
         try:
@@ -159,6 +170,13 @@ class WorkerProcess:
         hint = "Check its effects before you call it again."
         error = CliError(message, code="outcome_unknown", hint=hint)
         return "error", dump_json(error_json(error)).encode()
+
+    def await_end(self, seconds: float) -> None:
+        """With its stdin closed, it gets a moment for its exit handlers, but none for threads."""
+        self.listener.join(max(seconds, 0))
+        if self.listener.is_alive():
+            self.kill()
+            self.listener.join(1)
 
     def close_pipes(self) -> None:
         for descriptor in (self.cancellations, self.lifeline):
@@ -206,9 +224,16 @@ class Pool:
                 self.settle(job, "error", utf8_json(dump_json(error_json(failure))))
 
     def assign(self, job: Job) -> None:
-        while self.idle:
-            if self.idle.pop().begin(job):
-                return
+        for worker in reversed(self.idle[:]):
+            if worker.only_route in (None, job.route):
+                self.idle.remove(worker)
+                if worker.begin(job):
+                    return
+        if self.idle and len(self.workers) > MAX_READERS:
+            coldest = self.idle.pop(0)
+            self.workers.discard(coldest)
+            coldest.process.stdin.close()
+            threading.Thread(target=coldest.await_end, args=[1], daemon=True).start()
         worker = WorkerProcess(self)
         self.workers.add(worker)
         if not worker.begin(job):
@@ -259,7 +284,6 @@ class Pool:
             self.drained.wait_for(lambda: not self.unfinished, seconds)
 
     def close(self) -> None:
-        """Each worker gets a moment for its exit handlers, but none for its threads."""
         with self.lock:
             workers = list(self.workers)
             self.workers.clear()
@@ -268,7 +292,4 @@ class Pool:
                 worker.process.stdin.close()
         deadline = time.monotonic() + 1
         for worker in workers:
-            worker.listener.join(max(deadline - time.monotonic(), 0))
-            if worker.listener.is_alive():
-                worker.kill()
-                worker.listener.join(1)
+            worker.await_end(deadline - time.monotonic())

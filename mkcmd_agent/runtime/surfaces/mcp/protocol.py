@@ -13,7 +13,7 @@ import threading
 from ... import core
 from ...core import MAX_INPUT_BYTES, dump_json, load_json, nearest, quote, without_none
 from .pool import Job, Pool
-from .spool import READER
+from .spool import READER, Draft
 from .wire import GRACE_SECONDS, utf8_json, write_all
 
 TYPE_CHECKING = False
@@ -57,6 +57,11 @@ class ToolCall(Job):
         self.server, self.request = server, request
         self.token = request.meta.get("progressToken")
         self.wants_progress = type(self.token) in (str, int)
+        self.draft: Draft | None = None
+
+    def add_piece(self, data: bytes) -> None:
+        self.draft = self.draft or Draft()
+        self.draft.write(data)
 
     def progress(self, done: float, total: float | None, message: str) -> None:
         params = {"progressToken": self.token, "progress": done, "total": total}
@@ -71,9 +76,11 @@ class ToolCall(Job):
             if server.calls.get(request.id) is self:
                 del server.calls[request.id]
             server.waiting_bytes -= request.size
+        if self.draft and (self.cancelled or kind == "error"):
+            self.draft.discard()
         if self.cancelled:
             return request.reply(None)
-        server.respond(request, server.toolbox.spool.tool_result(kind, data))
+        server.respond(request, server.toolbox.spool.tool_result(kind, data, self.draft))
 
 
 class Server:

@@ -6,6 +6,10 @@ import os
 
 from ...core import CallContext, UsageError, command, expand_home, flush_standard_streams
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ...core import JsonObject
+
 WORKER_VARIABLE = "MKCMD_MCP_WORKER"  # set by the server, to the worker's extra pipes
 
 
@@ -35,7 +39,8 @@ def run(
     from .tools import Toolbox
 
     folder, read_only = root_folder(root), read_only or ctx.read_only
-    launcher = Launcher(folder, read_only)  # before an import can change the environment
+    # Before an import can change the environment.
+    launcher = Launcher(folder, read_only, shared_flags(ctx, "mcp serve"))
     os.chdir(folder)
     server = Server(Toolbox(ctx.app, read_only, only or []), Pool(launcher), take_stdout(ctx))
     server.run(incoming)
@@ -49,6 +54,21 @@ def take_stdout(ctx: CallContext) -> int:
     descriptor = ctx.answer.fileno()
     ctx.answer = open(os.open(os.devnull, os.O_WRONLY), "w", encoding="utf-8", closefd=False)
     return descriptor
+
+
+def shared_flags(ctx: CallContext, route: str) -> JsonObject:
+    """The program's flags that were given, as they were typed, but with each path made absolute."""
+
+    def absolute(words: object) -> object:
+        if isinstance(words, list):
+            return list(map(absolute, words))
+        return os.path.join(os.getcwd(), expand_home(str(words)))
+
+    parameters = ctx.app.built_in.load(route).parameters
+    return {
+        name: absolute(words) if parameters[name].item.label == "path" else words
+        for name, words in ctx.passed_on.items()
+    }
 
 
 def root_folder(root: str) -> str:

@@ -7,6 +7,7 @@ import os
 import threading
 
 from ...core import CliError, UsageError, command, dump_json, error_json, object_schema, quote
+from .wire import MAX_RESULT_BYTES, too_large, write_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 READER = "result_read"
 MAX_REPLY_BYTES = 32 * 1024
-MAX_STORE_BYTES = 512 * 1024 * 1024
 MAX_RESULTS = 128  # each holds a descriptor, and macOS allows a process 256
 SPOOLED_SCHEMA = {
     "description": "Replaces a large result. Give `ref` to result_read.",
@@ -32,6 +32,32 @@ def text_block(text: str) -> str:
     return f'{{"type":"text","text":{json.encoder.encode_basestring(text)}}}'
 
 
+class Draft:
+    """A large result as it comes in."""
+
+    def __init__(self) -> None:
+        self.file: BinaryIO | None = None
+        self.size, self.start = 0, b""
+        self.fault: str | None = None
+
+    def write(self, data: bytes) -> None:
+        import tempfile
+
+        self.size, self.start = self.size + len(data), self.start or data[:1024]
+        try:
+            if self.size > MAX_RESULT_BYTES:
+                self.fault = "the limit is 512 MiB"
+            elif not self.fault:
+                self.file = self.file or tempfile.TemporaryFile(buffering=0)
+                write_all(self.file.fileno(), data)
+        except OSError as error:
+            self.fault = error.strerror
+
+    def discard(self) -> None:
+        if self.file:
+            self.file.close()
+
+
 class Spool:
     """The files have no name, so nobody else can open them, and they go however we exit."""
 
@@ -39,18 +65,17 @@ class Spool:
         self.files: dict[str, tuple[BinaryIO, int]] = {}  # least recently used first
         self.lock = threading.Lock()
 
-    def tool_result(self, kind: str, data: bytes) -> str:
-        """A CallToolResult as JSON text, from the JSON of a "result" or an "error"."""
+    def tool_result(self, kind: str, data: bytes, draft: Draft | None = None) -> str:
+        """A CallToolResult as text, from an "error", or a "result" that follows its `draft`."""
         is_large = len(data) > MAX_REPLY_BYTES
         if kind == "error":
             text = self.short_error(data) if is_large else data.decode()
             return f'{{"content":[{text_block(text)}],"isError":true}}'
         try:
-            text = (
-                dump_json({"spooled": self.keep(data)})
-                if is_large
-                else f'{{"result":{data.decode()}}}'
-            )
+            if is_large or draft:
+                text = dump_json({"spooled": self.keep(data, draft)})
+            else:
+                text = f'{{"result":{data.decode()}}}'
         except CliError as error:
             return self.tool_result("error", dump_json(error_json(error)).encode())
         return f'{{"content":[{text_block(text)}],"structuredContent":{text}}}'
@@ -62,29 +87,19 @@ class Spool:
         except CliError:
             return dump_json(short)
 
-    def keep(self, data: bytes) -> JsonObject:
-        import tempfile
-
-        def too_large(reason: object) -> CliError:
-            message = f"The command did run, but its {len(data)} bytes cannot be kept: {reason}."
-            hint = "Ask for less, or run it from the command line."
-            return CliError(message, code="result_too_large", hint=hint)
-
-        if len(data) > MAX_STORE_BYTES:
-            raise too_large("the limit is 512 MiB")
+    def keep(self, data: bytes, draft: Draft | None = None) -> JsonObject:
+        draft = draft or Draft()
+        draft.write(data)
+        if draft.fault or not draft.file:
+            draft.discard()
+            raise too_large(draft.fault)
         ref = os.urandom(8).hex()
         with self.lock:
-            room = MAX_STORE_BYTES - len(data)
+            room = MAX_RESULT_BYTES - draft.size
             while len(self.files) >= MAX_RESULTS or sum(n for _, n in self.files.values()) > room:
                 self.files.pop(next(iter(self.files)))[0].close()
-            try:
-                file = tempfile.TemporaryFile()
-                file.write(data)
-                file.flush()
-            except OSError as error:
-                raise too_large(error.strerror) from None
-            self.files[ref] = (file, len(data))
-        return {"ref": ref, "bytes": len(data), "preview": data[:1024].decode(errors="ignore")}
+            self.files[ref] = (draft.file, draft.size)
+        return {"ref": ref, "bytes": draft.size, "preview": draft.start.decode(errors="ignore")}
 
     def page(self, ref: str, offset: int) -> JsonObject:
         with self.lock:

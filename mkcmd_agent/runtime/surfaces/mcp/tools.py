@@ -12,9 +12,14 @@ if TYPE_CHECKING:
 
 MAX_INSTRUCTION_BYTES = 2000  # hosts cut them at 2 KB
 MAX_NOTED_DEFAULT = 60  # characters
+OUR_KEYWORDS = ("nullable", "x-pattern")  # a strict host might reject them
 LIMIT_WORDS = {
     "minimum": "min {}",
     "maximum": "max {}",
+    "exclusiveMinimum": "above {}",
+    "exclusiveMaximum": "below {}",
+    "multipleOf": "a multiple of {}",
+    "contentEncoding": "{}",
     "formatMinimum": "min {}",
     "formatMaximum": "max {}",
     "minLength": "min length {}",
@@ -111,15 +116,18 @@ def tool_input_schema(record: Record) -> JsonObject:
     kept_out = {core.key_of(each) for each in core.argv_records(record) if each.get("mcp") is False}
     schema = record["inputSchema"]
     properties = {key: each for key, each in schema["properties"].items() if key not in kept_out}
-    return for_hosts({**schema, "properties": properties})
+    required = [key for key in schema.get("required", ()) if key not in kept_out]
+    return for_hosts(object_schema(properties, required))
 
 
 def for_hosts(schema: JsonObject) -> JsonObject:
     """With each property's keywords also said in words, since some hosts drop them."""
-    schema = {keyword: value for keyword, value in schema.items() if keyword != "nullable"}
+    schema = {keyword: value for keyword, value in schema.items() if keyword not in OUR_KEYWORDS}
     for keyword in ("items", "additionalProperties"):
         if isinstance(schema.get(keyword), dict):
             schema[keyword] = for_hosts(schema[keyword])
+    for keyword in {"anyOf", "prefixItems"} & schema.keys():
+        schema[keyword] = list(map(for_hosts, schema[keyword]))
     if "properties" in schema:
         schema["properties"] = {
             key: with_notes(for_hosts(each)) for key, each in schema["properties"].items()
@@ -128,7 +136,9 @@ def for_hosts(schema: JsonObject) -> JsonObject:
 
 
 def with_notes(schema: JsonObject) -> JsonObject:
-    notes = limit_notes(schema) + [f"each {note}" for note in limit_notes(schema.get("items", {}))]
+    notes = limit_notes(schema) + [
+        f"each {note}" for note in limit_notes(schema.get("items") or {})
+    ]
     if "default" in schema and len(default := dump_json(schema["default"])) <= MAX_NOTED_DEFAULT:
         notes.insert(0, f"default {default}")
     if not notes:

@@ -5,7 +5,17 @@ from __future__ import annotations
 import os
 import re
 
+from ...core import CliError
+
 GRACE_SECONDS = 3  # for a cancelled call to stop; `ctx.exec` gives its program two of them
+ANY_COMMAND, THIS_COMMAND, NO_COMMAND, AT_ONCE = "any", "this", "none", "at once"
+MAX_RESULT_BYTES = 512 * 1024 * 1024
+
+
+def too_large(reason: object) -> CliError:
+    message = f"The command did run, but its result cannot be kept: {reason}."
+    hint = "Ask for less, or run it from the command line."
+    return CliError(message, code="result_too_large", hint=hint)
 
 
 def write_all(descriptor: int, data: bytes) -> None:

@@ -4,7 +4,11 @@ It reads pickled jobs from the server, and writes pickled messages back:
 
     ("progress", done, total, message)
     ("program", pid, is_running)        so that the server can end it, should the worker die
-    ("result" or "error", JSON, retire) `retire`: something of a call that was cut short still runs
+    ("piece", JSON)                     the start of a long stream's result; more follows
+    ("result" or "error", JSON, fate)
+
+A worker's fate is ANY_COMMAND, THIS_COMMAND or NO_COMMAND, for the calls that it is still fit for;
+or AT_ONCE, if it must be killed.
 """
 
 from __future__ import annotations
@@ -17,7 +21,17 @@ import time
 
 from ... import core
 from ...core import CallContext, dump_json, signal
-from .wire import GRACE_SECONDS, utf8_json, write_all
+from .wire import (
+    ANY_COMMAND,
+    AT_ONCE,
+    GRACE_SECONDS,
+    MAX_RESULT_BYTES,
+    NO_COMMAND,
+    THIS_COMMAND,
+    too_large,
+    utf8_json,
+    write_all,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,13 +81,16 @@ class Worker:
     def __init__(self, app: App, jobs: BinaryIO, messages: int, pipes: str) -> None:
         self.app, self.jobs, self.messages = app, jobs, messages
         self.cancellations, self.lifeline = map(own_descriptor, pipes.split())
-        self.root, self.read_only = pickle.load(jobs)
+        self.root, self.read_only, self.settings = pickle.load(jobs)
         self.event_loop = core.EventLoop()
         self.sending = _thread.allocate_lock()
+        self.sender: int | None = None  # the thread that is in the middle of a message
+        self.postponed: int | None = None  # that thread, if an interrupt waits for it
         self.running: WorkerContext | None = None
         self.cancelled_number = 0
         self.programs: set[int] = set()
-        self.environment = Environment()
+        self.environment, self.imports_set_variables = Environment(), False
+        self.module_count = 0
         self.umask = os.umask(0)
         os.umask(self.umask)
 
@@ -87,17 +104,24 @@ class Worker:
             if os.getpid() != pid:  # the command forked, and this is its child
                 os._exit(0)
             self.send(*outcome)
+            if outcome[-1] in (NO_COMMAND, AT_ONCE):
+                break
             del outcome
         self.event_loop.close()
 
     def send(self, *message: object) -> None:
         data = pickle.dumps(message)
         with self.sending:
+            self.sender = _thread.get_ident()
             core.ignore_os_error(write_all, self.messages, data)
+            self.sender = None
+        if self.postponed == _thread.get_ident():
+            self.postponed = None
+            self.interrupt(signal.SIGINT, None)
 
     def serve(
         self, number: int, route: str, arguments: JsonObject, wants_progress: bool
-    ) -> tuple[str, bytes, bool]:
+    ) -> tuple[str, bytes, str]:
         ctx = WorkerContext(self, number, wants_progress)
         try:
             try:
@@ -108,28 +132,55 @@ class Worker:
                 text = self.call(route, arguments, ctx)
             finally:
                 self.running, ctx.wants_progress = None, False
-            return "result", utf8_json(text), ctx.cancelled and self.has_leftovers()
+            return "result", utf8_json(text), self.fate(ctx, has_failed=False)
         except BaseException as caught:
-            retire = self.has_leftovers() if ctx.cancelled else self.event_loop.has_tasks()
-            if retire:
-                self.event_loop.cancel_tasks()
-            return "error", utf8_json(dump_json(self.error_of(caught))), retire
+            error = utf8_json(dump_json(self.error_of(caught, ctx)))
+            return "error", error, self.fate(ctx, has_failed=True)
         finally:
             core.flush_standard_streams()
 
+    def fate(self, ctx: WorkerContext, *, has_failed: bool) -> str:
+        """It must not hand the next call anything that the end of a process would have undone."""
+        threading = sys.modules.get("threading")
+        if ctx.cancelled and threading and threading.active_count() > 1:
+            self.event_loop.cancel_tasks()
+            return AT_ONCE
+        was_cut_short = has_failed or ctx.cancelled
+        # A writer may have left a transaction open, for the next call to commit.
+        if was_cut_short and (ctx.has_begun_to_write or self.event_loop.has_tasks()):
+            return NO_COMMAND
+        # Where an import inside `run` has set a variable, it will not do so again.
+        if self.environment.has_changed() and len(sys.modules) != self.module_count:
+            return NO_COMMAND
+        return THIS_COMMAND if self.imports_set_variables else ANY_COMMAND
+
     def call(self, route: str, arguments: JsonObject, ctx: WorkerContext) -> str:
-        is_loaded = route in self.app.commands.loaded
         try:
             given = core.Arguments(self.app.commands.load(route))
         finally:
-            if not is_loaded:  # what an import sets, such as a `.env` file, is set only once
-                self.environment = Environment()
+            self.module_count = len(sys.modules)
+            if self.environment.has_changed():  # by a `.env` file, say, which is read only once
+                self.environment, self.imports_set_variables = Environment(), True
         given.take_json(arguments)
-        return core.after_run(dump_json, core.execute(given, ctx))
+        given.take_settings(self.settings)
+        if not given.command.stream_item:
+            return core.after_run(dump_json, core.execute(given, ctx))
+        size = 0
 
-    def error_of(self, caught: BaseException) -> core.ErrorJson:
+        def send_piece(text: str) -> None:
+            nonlocal size
+            data = utf8_json(text)
+            if (size := size + len(data)) > MAX_RESULT_BYTES:
+                raise too_large("the limit is 512 MiB")
+            self.send("piece", data)
+
+        array = core.JsonArray(send_piece)
+        core.execute(given, ctx, array.add)
+        return array.finish()
+
+    def error_of(self, caught: BaseException, ctx: WorkerContext) -> core.ErrorJson:
         try:
-            return core.error_json(core.as_cli_error(caught, self.app))
+            return core.failure_json(core.as_cli_error(caught, self.app), ctx)
         except Exception:
             return {"code": "internal", "message": f"{type(caught).__name__} cannot be shown."}
 
@@ -142,13 +193,11 @@ class Worker:
         if signal.getsignal(signal.SIGINT) != self.interrupt:
             signal.signal(signal.SIGINT, self.interrupt)
 
-    def has_leftovers(self) -> bool:
-        threading = sys.modules.get("threading")
-        return bool(threading and threading.active_count() > 1) or self.event_loop.has_tasks()
-
     def interrupt(self, number: int, _frame: object) -> None:
         ctx = self.running
-        if ctx and not ctx.cancelled:
+        if self.sender == _thread.get_ident():  # half a message would spoil all that follow
+            self.postponed = self.sender
+        elif ctx and ctx.number == self.cancelled_number and not ctx.cancelled:
             ctx._interrupt(number)
 
     def hear_cancellations(self) -> None:
@@ -171,10 +220,9 @@ class Worker:
         ctx = self.running
         if ctx is None or ctx.number != number:
             return
-        if sys.platform == "win32":
-            _thread.interrupt_main()
-        else:
-            os.killpg(os.getpid(), signal.SIGINT)  # as Ctrl-C does, so `os.system` hears it too
+        if sys.platform != "win32":
+            os.killpg(os.getpid(), signal.SIGINT)  # as Ctrl-C does, to wake it and its children
+        _thread.interrupt_main()  # this holds even inside `os.system`, which ignores the signal
 
     def note_program(self, pid: int, *, is_running: bool) -> None:
         (self.programs.add if is_running else self.programs.discard)(pid)
@@ -210,8 +258,11 @@ class Environment:
         self.live = vars(os.environ)["_data"]  # the public view takes half a call's time to compare
         self.saved = dict(self.live)
 
+    def has_changed(self) -> bool:
+        return bool(self.live != self.saved)
+
     def restore(self) -> None:
-        if self.live != self.saved:
+        if self.has_changed():
             for name in os.environ.keys() - self.variables.keys():
                 del os.environ[name]
             os.environ.update(self.variables)

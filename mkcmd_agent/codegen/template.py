@@ -1,0 +1,51 @@
+"""A new program's files, from the Copier template and the runtime."""
+
+import tempfile
+from pathlib import Path
+
+from mkcmd_agent.codegen import quoting
+from mkcmd_agent.codegen.formatting import format_folder
+from mkcmd_agent.project import runtime_files
+from mkcmd_agent.project.layout import Project
+from mkcmd_agent.project.litter import LITTER
+from mkcmd_agent.runtime.core import env_prefix
+
+PACKAGE = Path(__file__).parents[1]
+# A wheel carries the template inside the package; a checkout has it beside.
+TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent / "template"
+
+
+def render(project: Project, distribution: str, description: str) -> dict[str, bytes]:
+    """The project's files."""
+    with runtime_files.shipped_meanwhile() as runtime:
+        files = render_template(project, distribution, description)
+        files |= {f"{project.source}/{name}": source for name, source in runtime().items()}
+    return dict(sorted(files.items()))
+
+
+def render_template(project: Project, distribution: str, description: str) -> dict[str, bytes]:
+    """Copier never sees the real folder: on an error it may delete one."""
+    import copier
+
+    data = {
+        "distribution": distribution,
+        "bin": project.bin,
+        "package": project.package,
+        "source": project.source,
+        "tests": project.tests,
+        "test_prefix": project.test_file("").removesuffix(".py"),
+        "is_embedded": project.is_embedded,
+        "env_prefix": env_prefix(project.bin),
+        "litter": LITTER,
+        "about_python": quoting.python_string(description),
+        "about_toml": quoting.toml_string(description),
+        "about_markdown": quoting.markdown_text(description),
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        copier.run_copy(str(TEMPLATE), scratch, data, settings=copier.Settings(), quiet=True)
+        format_folder(Path(scratch))
+        return {
+            file.relative_to(scratch).as_posix(): file.read_bytes().replace(b"\r\n", b"\n")
+            for file in Path(scratch).rglob("*")
+            if file.is_file()
+        }

@@ -1,0 +1,151 @@
+"""Models, `Field` and constrained types. pydantic is imported only for a command that has them."""
+
+from __future__ import annotations
+
+from .base import import_module
+from .containers import as_container, with_field_help
+from .json_data import Mismatch, as_json_types, dump_json
+from .patterns import portable_pattern
+from .scalars import digits_of, with_paths_read
+from .shapes import Reading, Refusal, Shape
+from .text import joined
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .base import JsonObject
+
+RESULT_KEYWORDS = "type properties required items additionalProperties anyOf enum description"
+LIMIT_KEYWORDS = """minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength
+    minItems maxItems minProperties maxProperties pattern x-pattern format""".split()
+
+
+class Validated(Shape):
+    """Where `inner` knows the type, it spells it on argv and gives the schema, less the limits.
+
+    With `converts_first`, it also converts the value, and pydantic then applies the limits.
+    """
+
+    def __init__(self, annotation: Any, inner: Shape | None, *, converts_first: bool) -> None:
+        self.pydantic = import_module("pydantic")
+        self.adapter = self.pydantic.TypeAdapter(annotation)
+        self.inner, self.converts_first = inner, converts_first
+        self.native = annotation if isinstance(annotation, type) else None
+        self.json_type = None
+        if inner:
+            self.label, self.expects, self.is_leaf = inner.label, inner.expects, inner.is_leaf
+            self.repeats, self.width = inner.repeats, inner.width
+        else:
+            self.json_type = self.schema(output=False).get("type")
+            self.is_leaf = self.json_type in ("string", "integer", "number")
+            self.label = str(self.json_type) if self.is_leaf else "json"
+            self.expects = f"a JSON {self.json_type or 'value'}"
+
+    def schema(self, output: bool) -> JsonObject:
+        own = self.adapter.json_schema(mode="serialization" if output else "validation")
+        schema = Inliner(own.pop("$defs", {}), output).inline(own)
+        if self.inner is None:
+            return schema
+        limits = {key: schema[key] for key in (*LIMIT_KEYWORDS, "description") if key in schema}
+        return limits | self.inner.schema(output)
+
+    def from_words(self, words: Any) -> Any:
+        return self.inner.from_words(words) if self.inner else words
+
+    def read(self, value: Any, where: str, reading: Reading) -> Any:
+        problems_before = reading.problems.count
+        try:
+            if self.inner and self.converts_first:
+                value = self.inner.read(value, where, reading)
+                is_sound = reading.problems.count == problems_before
+                return self.adapter.validate_python(value) if is_sound else value
+            if self.json_type in ("object", "array") and type(value) is str:
+                value = as_container(value, dict if self.json_type == "object" else list)
+            text = dump_json(digits_of(value) if self.label == "string" else value, ascii=True)
+            return with_paths_read(self.adapter.validate_json(text), where, reading)
+        except self.pydantic.ValidationError as error:
+            faults = error.errors(include_url=False)
+        if not faults[0]["loc"]:
+            raise Refusal(faults[0]["msg"].rstrip("."))
+        for fault in faults:
+            place = where + place_of(fault["loc"])
+            reading.problems.add(f"Invalid value for {place}: {fault['msg'].rstrip('.')}.")
+        return value
+
+    def check(self, value: Any) -> None:
+        try:
+            if type(value) is not self.native:
+                self.adapter.validate_json(dump_json(as_json_types(value), ascii=True), strict=True)
+        except self.pydantic.ValidationError as error:
+            fault = error.errors()[0]
+            mismatch = Mismatch(f"is wrong: {fault['msg']}")
+            mismatch.where = place_of(fault["loc"])
+            raise mismatch from None
+
+    def fields(self) -> list[str] | None:
+        schema = self.schema(output=True)
+        is_closed = "properties" in schema and not schema.get("additionalProperties")
+        return list(schema["properties"]) if is_closed else None
+
+    def bare(self) -> Shape:
+        return self.inner.bare() if self.inner else self
+
+
+def place_of(location: tuple[int | str, ...]) -> str:
+    return "".join(f"[{part}]" if type(part) is int else f".{part}" for part in location)
+
+
+def overlaid(of_type: JsonObject, of_use: JsonObject) -> JsonObject:
+    description = joined(" ", of_use.get("description"), of_type.get("description"))
+    return of_type | of_use | ({"description": description} if description else {})
+
+
+class Inliner:
+    """Makes pydantic's schema like our own: with no `$ref`, no titles, and no union with null."""
+
+    def __init__(self, definitions: JsonObject, output: bool) -> None:
+        self.definitions, self.output = definitions, output
+        self.open: list[str] = []
+        self.recursive: set[str] = set()
+
+    def inline(self, source: JsonObject) -> JsonObject:
+        schema = {
+            key: value for key, value in source.items() if key not in ("title", "discriminator")
+        }
+        if "const" in schema:
+            schema["enum"] = [schema.pop("const")]
+        if "oneOf" in schema:
+            schema["anyOf"] = schema.pop("oneOf")
+        for key, value in schema.items():
+            if key in ("anyOf", "prefixItems"):
+                schema[key] = list(map(self.inline, value))
+            elif key in ("items", "additionalProperties") and type(value) is dict:
+                schema[key] = self.inline(value)
+            elif key == "properties":
+                schema[key] = {name: self.inline(each) for name, each in value.items()}
+        if "prefixItems" in schema:
+            schema.setdefault("items", {"anyOf": schema["prefixItems"]})
+        if "properties" in schema and "description" in schema:
+            schema = with_field_help(schema, schema["description"], summarise=True)
+        if "$ref" in schema:
+            schema = overlaid(self.definition(schema.pop("$ref").rpartition("/")[2]), schema)
+        if self.output:  # limits bind callers, and clients would enforce them on a result
+            return {key: schema[key] for key in RESULT_KEYWORDS.split() if key in schema}
+        if {"type": "null"} in schema.get("anyOf", ()):
+            members = [member for member in schema.pop("anyOf") if member != {"type": "null"}]
+            schema = overlaid(members[0] if len(members) == 1 else {"anyOf": members}, schema)
+            schema["nullable"] = True
+        if schema.get("default", "") is None:
+            del schema["default"]
+        return portable_pattern(schema)
+
+    def definition(self, name: str) -> JsonObject:
+        source = self.definitions[name]
+        if name in self.open or name in self.recursive:  # such a type is spelled out only once
+            self.recursive.add(name)
+            return {"type": source["type"]} if "type" in source else {}
+        self.open.append(name)
+        schema = self.inline(source)
+        self.open.pop()
+        return schema

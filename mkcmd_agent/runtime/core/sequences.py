@@ -1,0 +1,103 @@
+"""The shapes that are arrays in JSON."""
+
+from __future__ import annotations
+
+from .containers import as_container
+from .json_data import Mismatch, as_json_type
+from .shapes import Reading, Refusal, Shape
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from .base import JsonObject
+
+
+class ListOf(Shape):
+    """A list, a set, or a tuple of any length."""
+
+    expects = "a JSON array"
+    repeats = True
+
+    def __init__(self, item: Shape, build: type = list) -> None:
+        self.item, self.build = item, build
+        self.width = item.width
+
+    def schema(self, output: bool) -> JsonObject:
+        return {"type": "array", "items": self.item.schema(output)}
+
+    def from_words(self, words: Any) -> Any:
+        return list(map(self.item.from_words, words)) if type(words) is list else words
+
+    def read(self, value: Any, where: str, reading: Reading) -> Any:
+        items = as_container(value, list)
+        problems_before = reading.problems.count
+        if reading.from_argv:
+            items = [reading.convert(self.item, item, where) for item in items]
+        else:
+            items = [
+                reading.convert(self.item, each, f"{where}[{n}]") for n, each in enumerate(items)
+            ]
+        return items if reading.problems.count > problems_before else self.build(items)
+
+    def check(self, value: Any) -> None:
+        value = as_json_type(value)
+        if type(value) is not list:
+            raise self.mismatch(value)
+        native, check_item = self.item.native, self.item.check
+        for index, item in enumerate(value):
+            try:
+                if type(item) is not native:
+                    check_item(item)
+            except Mismatch as error:
+                error.where = f"[{index}]{error.where}"
+                raise
+
+    def fields(self) -> list[str] | None:
+        return [] if isinstance(self.item.bare(), ListOf) else self.item.fields()
+
+
+class Tuple(Shape):
+    """One of a fixed length, which takes that many words. A NamedTuple may have `optional` ones."""
+
+    def __init__(self, items: list[Shape], build: Callable[..., object], optional: int = 0) -> None:
+        self.items, self.build = items, build
+        self.width, self.fewest = len(items), len(items) - optional
+        self.label = " ".join(item.label for item in items)
+        self.expects = f"{self.width} values"
+
+    def schema(self, output: bool) -> JsonObject:
+        items = [item.schema(output) for item in self.items]
+        # Validators from before `prefixItems` apply `items` to them all.
+        any_of_them = items[0] if all(each == items[0] for each in items) else {"anyOf": items}
+        sizes = {"minItems": self.fewest, "maxItems": self.width}
+        return {"type": "array", "prefixItems": items, "items": any_of_them, **sizes}
+
+    def from_words(self, words: Any) -> Any:
+        if type(words) is not list or len(words) != self.width:
+            return [words] if self.width == 1 else words
+        return [item.from_words(word) for item, word in zip(self.items, words, strict=True)]
+
+    def read(self, value: Any, where: str, reading: Reading) -> Any:
+        values = as_container(value, list)
+        if not self.fewest <= len(values) <= self.width:
+            raise Refusal(f"expected {self.expects}")
+        pairs = enumerate(zip(self.items, values, strict=False))
+        return self.build(
+            *[reading.convert(item, each, f"{where}[{n}]") for n, (item, each) in pairs]
+        )
+
+    def check(self, value: Any) -> None:
+        value = as_json_type(value)
+        if type(value) is not list or len(value) != self.width:
+            raise self.mismatch(value)
+        for index, item in enumerate(self.items):
+            try:
+                item.check(value[index])
+            except Mismatch as error:
+                error.where = f"[{index}]{error.where}"
+                raise
+
+    def fields(self) -> list[str]:
+        return []
