@@ -115,8 +115,15 @@ def program_rows(s: Subjects) -> Iterator[Row]:
         ("--help", "describe", "completions bash"), (False, True), SIZES
     ):
         name = f"`{words}`, {size}, {'built' if built else 'live'}"
-        target = 2 if (words, built, size) == ("--help", True, 500) else None
+        target = 2 if (words, size) == ("--help", 500) else None
         yield Row(name, ours(size, *words.split(), built=built), "`hello --json`", hello, target)
+
+    def search() -> Argv:
+        return (s.catalog(1000), "help", "--search", "close an issue that is fixed")
+
+    yield Row("`help --search`, 1,000, built", search, "`hello --json`", hello, 3)
+    unbuilt = ours(500, "help", "--search", "find the things of group7")
+    yield Row("`help --search`, 500, live", unbuilt, "`hello --json`", hello)
 
 
 def generator_rows(s: Subjects) -> Iterator[Row]:

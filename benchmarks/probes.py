@@ -5,7 +5,8 @@ import os
 import statistics
 import subprocess
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,9 @@ def peak_of_stream(argv: Argv) -> dict[str, float]:
     return {"ms": (time.perf_counter() - start) * 1000, "MiB": peak / 1024}
 
 
-def mcp_session(argv: Argv) -> dict[str, float]:
-    """Every server gets the same bare client, so the figures are the servers' own."""
-    start = time.perf_counter()
+@contextmanager
+def mcp_client(argv: Argv) -> Iterator[tuple[int, Callable[..., Any]]]:
+    """The server's pid, and `send`. All get this bare client, so the figures are their own."""
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
     with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=quiet, env=ENV) as server:
 
@@ -54,6 +55,12 @@ def mcp_session(argv: Argv) -> dict[str, float]:
         client = {"name": "benchmark", "version": "0"}
         send("initialize", 1, protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
         send("notifications/initialized")
+        yield server.pid, send
+
+
+def mcp_session(argv: Argv) -> dict[str, float]:
+    start = time.perf_counter()
+    with mcp_client(argv) as (pid, send):
         assert send("tools/list", 2)["tools"]
         listed = time.perf_counter() - start
         calls = []
@@ -62,7 +69,7 @@ def mcp_session(argv: Argv) -> dict[str, float]:
             result = send("tools/call", id, name="hello", arguments={"name": "Ada"})
             calls.append(time.perf_counter() - start)
             assert "Hello, Ada!" in result["content"][0]["text"]
-        peak = peak_memory(server.pid)
+        peak = peak_memory(pid)
     return {"ms": listed * 1000, "µs": statistics.median(calls) * 1e6, "MiB": peak / 1024}
 
 

@@ -7,6 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from catalog import write_commands
 from uv import find_uv_bin
 
 from mkcmd_agent.project.runtime_files import shipped, stamped
@@ -94,6 +95,15 @@ class Subjects:
             commands = HERE.parent / "examples/tracker/commands"
             shutil.copytree(commands, root / "src/tracker/commands", dirs_exist_ok=True)
         return self.install("tracker", str(root)) / "tracker"
+
+    def catalog(self, size: int) -> Path:
+        """The built program of catalog.py."""
+        root = self.folder / f"catalog-{size}"
+        if not root.exists():
+            call(self.generator, "init", "--name", "my-cli", "--dir", root)
+            write_commands(root / "src/my_cli/commands", size)
+            call(self.generator, "build", "--dir", root)
+        return self.install(root.name, str(next(root.glob("dist/*.whl")))) / "my-cli"
 
     def live(self, size: int) -> Path:
         return self.install(f"live-{size}", str(self.project(size))) / "my-cli"

@@ -176,7 +176,8 @@ def test_control_characters_do_not_reach_a_terminal(lab):
     raw, shown = "a\x1b[2J\r\x9bb", "a\\x1b[2J\\r\\x9bb"
     assert at_terminal(lab, "say", repr(raw + "\n\tc")) == shown + "\n\tc\n"
     assert at_terminal(lab, "say", repr({raw: [raw]})) == f"{shown}:\n  {shown}\n"
-    assert at_terminal(lab, "fail", raw) == f"{shown}\nerror: {shown}\nhint: {shown}\n"
+    plain = at_terminal(lab, "fail", raw, env={"NO_COLOR": "1"})
+    assert plain == f"{shown}\nerror: {shown}\nhint: {shown}\n"
     assert json.loads(text := at_terminal(lab, "say", repr(raw), "--json"))["result"] == raw
     assert text.isascii()
     assert at_terminal(lab, "shown", repr(raw)) == raw + "\n"

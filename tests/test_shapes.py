@@ -10,6 +10,7 @@ from typing import Annotated, Literal, NewType, NotRequired, Optional, TypedDict
 import pytest
 
 from mkcmd_agent.runtime.core import Flag, Param
+from mkcmd_agent.runtime.core.fields import declared_keys
 from mkcmd_agent.runtime.core.hints import Hint
 from mkcmd_agent.runtime.core.json_data import Mismatch
 from mkcmd_agent.runtime.core.problems import Problems
@@ -132,6 +133,7 @@ def test_checking_a_result(annotation, good, bad, where):
 
 
 def test_the_fields_that_may_be_picked():
-    annotations = [list[Row], Row | Box, dict[str, int], int, list[list[Row]]]
-    expected = [["id", "note"], ["id", "note", "file", "size"], None, [], []]
-    assert [shape(each, output=True).fields() for each in annotations] == expected
+    annotations = [list[Row], Row | Box, dict[str, int], int, Row | None, object]
+    expected = [["id", "note"], ["id", "note", "file", "size"], None, [], ["id", "note"], None]
+    keys = [declared_keys(shape(each, output=True).schema(output=True)) for each in annotations]
+    assert [each if each is None else list(each) for each in keys] == expected

@@ -12,7 +12,9 @@ def old(project):
     """A project with an earlier runtime: other code, one more file, and no skill surface yet."""
     for name, source in {**shipped(), "surfaces/mcp/legacy.py": b""}.items():
         source = stamped(name, source + b"\nFROM_BEFORE = True\n", "0.0.9")
-        (project.source / name).write_bytes(source.replace(b" mcp skill\n", b" mcp\n", 1))
+        (project.source / name).write_bytes(
+            source.replace(b" search skill terminal\n", b" search terminal\n", 1)
+        )
     (project.source / "surfaces/skill.py").unlink()
     return project
 

@@ -5,11 +5,12 @@ from pathlib import Path
 
 # Each imports only those before it.
 LAYERS = """
-    base text redaction json_data routes stdio errors paths programs declarations context event_loop
-    docstrings problems shapes times scalars containers sequences unions patterns limits markers
-    pydantic_shapes hints shape_builder flags parameters signature functions commands records
-    arguments inputs fields argv_arguments argv_parser loading router catalog version app execute
-    render streams answers help built_in command_line signals call collector main
+    base text redaction json_data routes stdio errors layout paths programs declarations context
+    event_loop docstrings problems shapes times scalars containers sequences unions patterns limits
+    markers model_input pydantic_shapes hints shape_builder flags parameters signature functions
+    commands fields records arguments inputs argv_arguments argv_parser loading router catalog
+    version app execute render streams answers help built_in command_line signals call collector
+    main
 """.split()
 LINE_LENGTH = 100
 
@@ -80,7 +81,11 @@ def split_module(source: str, at_run_time: Imports, for_types: Imports) -> tuple
                 at_run_time.add(statement)
             case ast.Assign(targets=[ast.Name(id="TYPE_CHECKING")]):
                 pass
-            case ast.If(test=ast.Name(id="TYPE_CHECKING"), body=body, orelse=[]):
+            case ast.If(
+                test=ast.Name(id="TYPE_CHECKING"),
+                body=[ast.Import() | ast.ImportFrom(), *_] as body,
+                orelse=[],
+            ):
                 for each in body:
                     for_types.add(each)
             case _:

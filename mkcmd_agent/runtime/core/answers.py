@@ -5,6 +5,7 @@ from __future__ import annotations
 from .app import CallContext
 from .argv_arguments import ArgvArguments
 from .errors import after_run
+from .fields import declared_keys
 from .json_data import as_json_type, as_json_types, dump_json, json_dumper
 from .render import result_text
 from .stdio import answer_writer
@@ -24,7 +25,6 @@ class TextAnswer:
 
     def __init__(self, given: ArgvArguments, ctx: CallContext) -> None:
         self.given, self.command, self.ctx = given, given.command, ctx
-        self.at_terminal = ctx.answer.isatty()
         self.write = answer_writer(ctx.answer, is_json=ctx.json)
         self.table: TabSeparated | None = None
 
@@ -33,14 +33,14 @@ class TextAnswer:
             text = ended(self.rendered(item))
         else:
             if self.table is None:
-                keys = self.command.output.fields() if self.command.output else None
-                self.table = TabSeparated(keys, at_terminal=self.at_terminal)
+                keys = declared_keys(self.command.output_schema()) or ()
+                self.table = TabSeparated(keys, self.ctx.layout)
             text = self.table.text(item) + "\n"
         self.ctx._clear_bar()
         self.write(text)
 
     def rendered(self, result: object) -> str:
-        return result_text(self.command, result, self.given.bound, at_terminal=self.at_terminal)
+        return result_text(self.command, result, self.given.bound, self.ctx.layout)
 
     def finish(self, result: object) -> Iterable[str]:
         return [] if self.command.stream_item else [ended(after_run(self.rendered, result))]

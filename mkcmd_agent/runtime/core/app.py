@@ -9,6 +9,7 @@ from .commands import Command
 from .context import Context
 from .errors import UsageError
 from .event_loop import EventLoop
+from .layout import Layout
 from .loading import BuiltInCommands, Commands
 from .router import Router
 from .text import FALSE_WORDS
@@ -57,6 +58,12 @@ class App:
         """Whether MY_CLI_<name> is on. An unclear value counts as on, the safe side."""
         return os.environ.get(f"{self.env_prefix}_{name}", "").lower() not in ("", *FALSE_WORDS)
 
+    def layout_for(self, descriptor: int) -> Layout:
+        if not os.isatty(descriptor):
+            return Layout()
+        terminal = self.built_in.surface("terminal")
+        return terminal.TerminalLayout(descriptor) if terminal else Layout(at_terminal=True)
+
     def argv_command(self, route: str) -> Command:
         source = self.built_in if self.built_in.offers(route) else self.commands
         loaded = source.load(route)
@@ -81,7 +88,7 @@ class CallContext(Context):
         self.app, self.read_only = app, read_only
         self.answer = answer  # the real stdout
         self.command_name: str | None = None  # for the envelope
-        self.event_loop = EventLoop()
+        self.event_loop, self.layout = EventLoop(), Layout()
         self.has_begun_to_write = False
         self.items_sent = 0  # of a stream
         self.passed_on: Values = {}  # the program's flags that `mcp serve` was given, as text

@@ -87,7 +87,7 @@ class ArgvArguments(Arguments):
     def bind(self, ctx: Context) -> Values:
         values = super().bind(ctx)
         if "--json-fields" in self.built_in:
-            self.fields = Fields(self.built_in["--json-fields"], self.command.output)
+            self.fields = Fields(self.built_in["--json-fields"], self.command.output_schema())
         return values
 
     def is_required(self, parameter: Parameter) -> bool:

@@ -43,7 +43,7 @@ class ArgvParser:
 
     def place_positionals(self, words: list[str]) -> None:
         for parameter in self.command.positionals:
-            if words:
+            if words and parameter.name not in self.given.values:  # else its flag gave it
                 width = parameter.shape.width
                 taken = len(words) if parameter.repeats else width
                 values: list[Any] = words[:taken]
@@ -94,6 +94,8 @@ class ArgvParser:
         flag, equals, attached = token.partition("=")
         if self.is_declared(flag):
             return self.read_flag(flag, attached if equals else None)
+        if is_long_flag(token) and (spelling := self.other_spelling(flag)):
+            return self.read_own_flag(spelling, attached if equals else None)
         meant = self.long_flag_meant_by(token)
         if token[0] == "-" and not meant and (bundle := self.split_bundle(token)):
             self.tokens.append(None)  # only the last of them stands before the next token
@@ -101,9 +103,21 @@ class ArgvParser:
                 self.read_flag(letter, value)
             self.tokens.pop()
             return self.read_flag(*bundle[-1])
-        self.report_unknown(flag)
-        if not equals:
+        self.report_unknown(flag, attached if equals else self.next_token())
+        if not equals and flag not in ("--force", "-y", "--yes"):
             self.take_value()  # most likely its value, which is no further problem
+
+    def other_spelling(self, flag: str) -> FlagSpelling | None:
+        """One that can mean only one thing: `--dry_run`, or a positional or a JSON key by name."""
+        dashed = flag.replace("_", "-")
+        if known := self.command.flags.get(dashed):
+            return known
+        for each in self.command.by_key.values():
+            names = (each.word, each.key.replace("_", "-"))
+            if dashed[2:] in names and not self.is_declared(dashed):
+                width = 0 if each.is_switch or each.flag.count else each.shape.width
+                return FlagSpelling(flag, each, width)
+        return None
 
     def read_flag(self, flag: str, attached: str | None) -> None:
         if spelling := self.command.flags.get(flag):
@@ -184,7 +198,22 @@ class ArgvParser:
             self.problems.add(f"{flag} needs a value.", hint)
         return value
 
-    def report_unknown(self, flag: str) -> None:
+    def habit_hint(self, flag: str, following: str | None) -> str | None:
+        """For what works in other programs."""
+        if flag in ("--format", "--output", "--output-format", "-o", "-f") and following:
+            if following.lower() in ("json", "jsonl", "ndjson"):
+                return "Use --json." if following.lower() == "json" else "Use --json-lines."
+        if flag in ("--force", "-f", "-y", "--yes", "--confirm", "--no-confirm", "--assume-yes"):
+            return (
+                "Use --yes."
+                if self.command.confirm
+                else "It needs no confirmation; leave that out."
+            )
+        return "Use --json-fields a,b." if flag in ("--fields", "--jq", "--select") else None
+
+    def report_unknown(self, flag: str, following: str | None) -> None:
+        if hint := self.habit_hint(flag, following):
+            return self.problems.add(f"Unknown flag: {quote(flag)}.", hint)
         own = self.command.flags
         known = [text for text, spelling in own.items() if not spelling.negates]
         known += filter(self.command.is_built_in_flag, ["--yes", *GLOBAL_FLAGS])

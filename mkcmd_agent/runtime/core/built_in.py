@@ -5,16 +5,21 @@ from __future__ import annotations
 from .app import App, CallContext
 from .catalog import Listing
 from .declarations import command
+from .errors import UsageError
 from .flags import GLOBAL_FLAGS
-from .help import help_text
-from .json_data import dump_json, without_none
+from .help import help_text, overview_text
+from .json_data import json_dumper, without_none
 from .loading import BuiltInCommands, Commands
 from .records import record_of
+from .router import MAX_LISTED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .base import JsonObject
 
+MAX_INLINE_LENGTH = 160
 CONTRACT = {
     "success": '{"ok":true,"command":NAME,"result":VALUE}',
     "failure": '{"ok":false,"command":NAME|null,"error":{"code","message","hint"?,"details"?}}',
@@ -50,6 +55,22 @@ def description_of(app: App, listing: Listing) -> JsonObject:
     return without_none(document)
 
 
+def indented_json(value: object, dump: Callable[[object], str], margin: str = "") -> str:
+    """A short object takes one line."""
+    is_long = isinstance(value, (dict, list)) and len(value) > MAX_INLINE_LENGTH
+    text = "" if is_long else dump(value)
+    if not isinstance(value, (dict, list)) or 0 < len(text) <= MAX_INLINE_LENGTH:
+        return text
+    inner = margin + " "
+    if isinstance(value, list):
+        lines = [inner + indented_json(item, dump, inner) for item in value]
+        return "[\n" + ",\n".join(lines) + f"\n{margin}]"
+    lines = [
+        f"{inner}{dump(key)}: {indented_json(item, dump, inner)}" for key, item in value.items()
+    ]
+    return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
+
+
 @command(read_only=True)
 def describe_command(ctx: CallContext, topic: list[str] | None = None, /) -> str:
     """Print the contract and the commands as JSON.
@@ -58,17 +79,26 @@ def describe_command(ctx: CallContext, topic: list[str] | None = None, /) -> str
         topic: Only this command or group.
     """
     listing = ctx.app.argv_listing(ctx.app.router.topic(topic or ()).name)
-    return dump_json(description_of(ctx.app, listing), ascii=ctx.needs_ascii(), indent=2)
+    return indented_json(description_of(ctx.app, listing), json_dumper(ctx.needs_ascii()))
 
 
-@command(read_only=True)
-def help_command(ctx: CallContext, topic: list[str] | None = None, /) -> object:
-    """Show help for a command or a group.
+@command(read_only=True, render=str)
+def help_command(
+    ctx: CallContext, topic: list[str] | None = None, /, search: str | None = None
+) -> object:
+    """Show help for a command or a group, or search for one.
 
     Args:
         topic: The command or group.
+        search: Find the command for a task, from a few words.
     """
     app = ctx.app
+    if search is not None:
+        if surface := app.built_in.surface("search"):
+            return surface.search(app, " ".join([search, *(topic or ())]), as_json=ctx.json)
+        raise UsageError("This program has no search.", app.router.help_hint(""))
+    if not topic and not ctx.json and len(app.commands.routes()) > MAX_LISTED:
+        return overview_text(app, ctx.layout)
     match = app.router.topic(topic or ())
     ctx.command_name = match.name or "help"
     listing = app.argv_listing(match.name)
@@ -77,7 +107,7 @@ def help_command(ctx: CallContext, topic: list[str] | None = None, /) -> object:
         record_of(app.argv_command(match.route), app.name)  # raises why it is not listed
     if ctx.json:
         return own or description_of(app, listing)
-    return help_text(app, match.name, own, listing)
+    return help_text(app, match.name, own, listing, ctx.layout)
 
 
 def built_in_commands(surfaces: str, own: Commands) -> BuiltInCommands:

@@ -13,7 +13,7 @@ from .errors import CliError
 from .execute import Interrupted, as_cli_error, execute, failure_json
 from .json_data import dump_json
 from .loading import SURFACE_ROUTES
-from .render import details_text, error_text
+from .render import details_text
 from .signals import SignalTrap
 from .stdio import PipeClosed, answer_writer, point_at_nothing, write_stderr
 
@@ -64,7 +64,7 @@ class Call:
         given.raise_problems()
         if check_values and not given.input_files():
             values = given.bind(self.ctx)
-            if given.command.route == "help":
+            if given.command.route == "help" and values["search"] is None:
                 self.app.router.topic(values["topic"] or ())
 
     def respond(self) -> None:
@@ -97,7 +97,7 @@ class Call:
         ctx, route = self.ctx, given.command.route
         ctx.json = self.line.wants_json()
         if not ctx.json:
-            ctx.stdout = ctx.answer
+            ctx.stdout, ctx.layout = ctx.answer, self.app.layout_for(ctx.answer.fileno())
         is_built_in = self.app.built_in.offers(route)
         if is_built_in and route in SURFACE_ROUTES and isinstance(ctx.answer, io.TextIOWrapper):
             ctx.answer.reconfigure(encoding="utf-8")  # these print files, whatever the locale
@@ -113,13 +113,11 @@ class Call:
             envelope = {"ok": False, "command": ctx.command_name, "error": redacted}
             text = dump_json(envelope, ascii=ctx.needs_ascii()) + "\n"
             return write_stderr(text) if self.line.wants_lines else self.write_answer([text])
-        details, at_terminal = redacted.get("details"), ctx.answer.isatty()
+        details = details_text(self.given, error, redacted.get("details"), ctx.layout)
         try:
-            self.write_answer(
-                [ended(details_text(self.given, error, details, at_terminal=at_terminal))]
-            )
+            self.write_answer([ended(details)])
         finally:
-            write_stderr(error_text(redacted))
+            write_stderr(self.app.layout_for(2).error(redacted))
 
     def write_answer(self, texts: Iterable[str]) -> None:
         if self.answering.acquire(blocking=False):

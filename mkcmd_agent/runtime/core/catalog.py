@@ -109,22 +109,21 @@ class Catalog:
         except InvalidCommand as error:
             return Broken(route, error)
 
+    def group_summary(self, group: str) -> str:
+        summaries = self.manifest().get("groups", {})
+        return summaries[group] if group in summaries else self.commands.group_summary(group)
+
     def listing(self, *topics: str) -> Listing:
         """The commands at or under these names; all of them, if none is given."""
-        manifest = self.manifest()
-        stored, summaries = manifest.get("commands", {}), manifest.get("groups", {})
+        stored = self.manifest().get("commands", {})
         routes = self.commands.routes()
         if any(topics):
             routes = [r for r in routes if any(is_under(route_name(r), each) for each in topics)]
-
-        def summarise(group: str) -> str:
-            return summaries[group] if group in summaries else self.commands.group_summary(group)
-
         for route in routes:  # first, as an import may load a `.env` file
             if route not in stored:
                 self.commands.try_loading(route)
         private = private_texts()
         entries = [stored.get(route) or self.entry(route, private) for route in routes]
-        listing = Listing(entries, summarise)
+        listing = Listing(entries, self.group_summary)
         refuse_tool_collisions(listing.records)
         return listing

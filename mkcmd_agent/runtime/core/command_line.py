@@ -30,7 +30,7 @@ class CommandLine:
         tokens = [token for token in self.argv if token not in ("--json", "--json-lines")]
         if tokens[:1] == ["--version"] and tokens[1:]:
             raise UsageError(f"Unexpected argument: {quote(tokens[1])}.", "Give --version alone.")
-        return tokens in (["-v"], ["--version"])
+        return tokens in (["-v"], ["-V"], ["--version"])
 
     def leading_words(self, app: App) -> dict[int, str]:
         """The words that may name the command, by index. Shared flags can stand among them."""
@@ -78,7 +78,7 @@ class CommandLine:
         for index in list(by_index)[: match.taken]:
             tokens[index] = None
         if route is None and words[match.taken :]:
-            raise app.router.unknown_command(match.name, words[match.taken])
+            raise app.router.unknown_command(match.name, words[match.taken :], words[: match.taken])
         if route is None and not self.wants_help:
             self.check_bare_group(ctx, match.name, words, [t for t in tokens if t is not None])
             self.lacks_command = True
@@ -98,7 +98,7 @@ class CommandLine:
             if not value:  # most likely an unset shell variable
                 given.problems.add(f"<{name}> is empty.")
         if given.unexpected and app.router.has_children(match.name):
-            given.problems.add_hint(app.router.suggestion(match.name, given.unexpected[-1]))
+            given.problems.add_hint(app.router.suggestion(match.name, given.unexpected[-1:]))
         return given
 
     def fields_flag(self) -> list[str]:
@@ -116,7 +116,7 @@ class CommandLine:
         router = ctx.app.router
         if words and words[-1] != group.rpartition(" ")[2]:  # a segment's value, or else a typo
             message = f"{quote(words[-1])} is not a command in `{group}`, and none follows it."
-            raise UsageError(message, router.suggestion(group, words[-1]))
+            raise UsageError(message, router.suggestion(group, words[-1:]))
         hint = router.help_hint(group)
         for token in tokens:
             if token == "--" or (looks_like_flag(token) and self.width_of(token, ctx.app) is None):

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from .base import JsonObject
+
 
 class Command(Function):
     """A wrong declaration raises InvalidCommand."""
@@ -135,6 +137,9 @@ class Command(Function):
                 raise TypeError(
                     f"the route has <{name}>; give it a parameter such as `{name}: str`"
                 )
+
+    def output_schema(self) -> JsonObject:
+        return self.output.schema(output=True) if self.output else {}
 
     def keep_secrets(self) -> None:
         """Before any of its code runs, and wherever their values will come from."""

@@ -47,7 +47,7 @@ def with_field_help(schema: JsonObject, doc: str | None, *, summarise: bool = Fa
 class Object(Shape):
     """A `TypedDict` or dataclass (`named` keys), or a `dict[str, X]` (`rest`)."""
 
-    expects = "a JSON object"
+    expects, opener = "a JSON object", "{"
 
     def __init__(
         self, build: Callable[..., object] = dict, rest: Shape | None = None, doc: str | None = None
@@ -137,6 +137,3 @@ class Object(Shape):
         except Mismatch as error:
             error.where = f".{key}{error.where}"
             raise
-
-    def fields(self) -> list[str] | None:
-        return None if self.rest else list(self.named)

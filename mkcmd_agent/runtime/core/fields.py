@@ -1,11 +1,10 @@
-"""--json-fields: keeping some keys of a result."""
+"""--json-fields: keeping some keys of a result, at any depth."""
 
 from __future__ import annotations
 
 from .errors import CliError, UsageError, after_run
 from .json_data import as_json_type
 from .redaction import quote
-from .shapes import Shape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,52 +15,98 @@ if TYPE_CHECKING:
 MAX_SEEN_KEYS = 200  # for the hint; an endless stream may have endless keys
 
 
+def declared_keys(schema: JsonObject) -> dict[str, list[JsonObject]] | None:
+    """Those of an object, or of a list's objects, with their schemas. None if it may have any."""
+    if "anyOf" in schema:
+        return merged_keys(schema["anyOf"])
+    if "items" in schema:
+        return declared_keys(schema["items"])
+    if "properties" in schema and not schema.get("additionalProperties"):
+        return {key: [each] for key, each in schema["properties"].items()}
+    return None if "object" in schema.get("type", "object") and "enum" not in schema else {}
+
+
+def merged_keys(schemas: list[JsonObject]) -> dict[str, list[JsonObject]] | None:
+    merged: dict[str, list[JsonObject]] = {}
+    for keys in map(declared_keys, schemas):
+        if keys is None:
+            return None
+        for key, members in keys.items():
+            merged.setdefault(key, []).extend(members)
+    return merged
+
+
+def first_key(name: str, keys: Collection[object]) -> str | None:
+    """The longest key that a dotted name starts with."""
+    while name and name not in keys:
+        name = name.rpartition(".")[0]
+    return name or None
+
+
+def unknown_field(names: list[str], known: Collection[str]) -> UsageError:
+    keys = ", ".join(known) or "none, as it is not a record"
+    return UsageError(f"Unknown field: {', '.join(map(quote, names))}.", f"Known: {keys}.")
+
+
 class Fields:
-    def __init__(self, text: str, output: Shape | None) -> None:
-        """Where the result's type can tell, an unknown name is refused before `run`."""
+    def __init__(self, text: str, schema: JsonObject) -> None:
+        """Where the result's schema can tell, an unknown name is refused before `run`."""
         self.names = [name.strip() for name in text.split(",")]
-        if "" in self.names:
+        if any(not name or name[-1] == "." for name in self.names):
             raise UsageError(
                 "--json-fields has an empty name.", "Write it as --json-fields id,title."
             )
-        self.seen: JsonObject = {}  # the keys that a stream's items have had
-        self.declared = output.fields() if output else None
-        if self.declared is not None:
-            self.require_among(self.declared)
+        self.unconfirmed = {name for name in self.names if not self.is_declared(name, schema)}
+        self.seen: dict[str, None] = {}  # the keys that the result has had
+        self.missed: set[str] = set()  # the names that met a value which lacks them
 
-    def require_among(self, known: Collection[str]) -> None:
-        if unknown := ", ".join(quote(name) for name in self.names if name not in known):
-            keys = ", ".join(known) or "none, as the result is not a record"
-            raise UsageError(f"Unknown field in --json-fields: {unknown}.", f"Known: {keys}.")
+    def is_declared(self, name: str, schema: JsonObject) -> bool:
+        above, rest, keys = "", name, declared_keys(schema)
+        while keys is not None:
+            key = first_key(rest, keys)
+            if key is None:
+                raise unknown_field([name], [above + each for each in keys])
+            if key == rest:
+                return True
+            above, rest, keys = f"{above}{key}.", rest[len(key) + 1 :], merged_keys(keys[key])
+        return False
 
     def pick(self, result: object) -> object:
-        """From an object, or from each object in a list."""
-        result = after_run(as_json_type, result)
-        rows = (
-            [after_run(as_json_type, row) for row in result] if type(result) is list else [result]
-        )
-        picked = list(map(self.pick_item, rows))
-        if rows:
-            self.require_seen(result, is_whole=True)
-        return picked if type(result) is list else picked[0]
-
-    def pick_item(self, item: object) -> object:
-        item = as_json_type(item)
-        if type(item) is not dict:
-            return item
-        picked = {name: item[name] for name in self.names if name in item}
-        if self.declared is None:
-            self.seen.update(
-                dict.fromkeys(map(str, item if len(self.seen) < MAX_SEEN_KEYS else picked))
-            )
+        picked = after_run(self.pick_item, result)
+        self.require_seen(result)
         return picked
 
-    def require_seen(self, result: object = None, *, is_whole: bool = False) -> None:
+    def pick_item(self, item: object) -> object:
+        return self.pick_in(item, self.names, "")
+
+    def pick_in(self, value: object, names: list[str], above: str) -> object:
+        value = as_json_type(value)
+        if type(value) is list:
+            return [self.pick_in(item, names, above) for item in value]
+        entries = value if type(value) is dict else {}
+        below: dict[str, list[str]] = {}
+        for name in names:
+            key = name if name in entries else first_key(name, entries)
+            if key is not None:
+                below.setdefault(key, []).append(name[len(key) + 1 :])
+            if key == name:
+                self.unconfirmed.discard(above + name)
+            elif key is None and (value is not None or not above):
+                self.missed.add(above + name)
+        if self.unconfirmed and len(self.seen) < MAX_SEEN_KEYS:
+            self.seen |= dict.fromkeys(f"{above}{key}" for key in entries)
+        picked = {
+            key: entries[key]
+            if "" in rests
+            else self.pick_in(entries[key], rests, f"{above}{key}.")
+            for key, rests in below.items()
+        }
+        return picked if type(value) is dict else value
+
+    def require_seen(self, result: object = None) -> None:
         """Where only the result can tell, an unknown name is an error after the fact."""
-        try:
-            if self.declared is None and (self.seen or is_whole):
-                self.require_among(self.seen)
-        except UsageError as error:
-            kept = "; its whole result is in `details`" if is_whole else ""
+        if unknown := [name for name in self.names if name in self.unconfirmed & self.missed]:
+            error = unknown_field(unknown, self.seen)
+            kept = "" if result is None else "; its whole result is in `details`"
             message = f"The command did run{kept}. {error.message}"
-            raise CliError(message, code="unknown_field", hint=error.hint, details=result) from None
+            raise CliError(message, code="unknown_field", hint=error.hint, details=result)

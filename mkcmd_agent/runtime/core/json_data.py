@@ -74,7 +74,8 @@ def as_json_type(value: Any) -> Any:
 
 def converter_for(kind: type) -> Callable[[Any], object]:
     bases = {type_name(base) for base in kind.__mro__}
-    if any(base.startswith(("pydantic.", "pydantic_core.")) for base in bases):
+    is_pydantic = any(base.startswith(("pydantic.", "pydantic_core.")) for base in bases)
+    if is_pydantic or hasattr(kind, "__pydantic_serializer__"):
         return lambda value: sys.modules["pydantic_core"].to_jsonable_python(value, by_alias=True)
     if hasattr(kind, "__dataclass_fields__") and "enum.Enum" not in bases:
         keys = [field.name for field in sys.modules["dataclasses"].fields(kind)]

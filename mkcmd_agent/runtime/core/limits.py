@@ -34,7 +34,7 @@ class Refined(Shape):
         self.inner, self.nullable, self.param = inner, nullable, param
         self.label, self.expects = inner.label, inner.expects
         self.native, self.is_leaf = inner.native, inner.is_leaf
-        self.repeats, self.width = inner.repeats, inner.width
+        self.repeats, self.width, self.opener = inner.repeats, inner.width, inner.opener
         kind = {ListOf: "list", Scalar: inner.label}.get(type(inner.bare()), "")
         self.low_key, self.high_key, self.unit = LIMITS.get(kind, ("", "", ""))
         self.low, self.high = self.parse_limit(param.min), self.parse_limit(param.max)
@@ -102,9 +102,6 @@ class Refined(Shape):
     def check(self, value: Any) -> None:
         if value is not None or not self.nullable:
             self.inner.check(value)
-
-    def fields(self) -> list[str] | None:
-        return self.inner.fields()
 
     def bare(self) -> Shape:
         return self.inner.bare()

@@ -82,6 +82,14 @@ class Commands:
         """Those that run for the commands of a group, outermost first."""
         return []
 
+    def has_module(self, name: str) -> bool:
+        """Whether a command's file is there, though it may have no route."""
+        module = import_route(self.package, "") if self.package else None
+        paths = [
+            os.path.join(folder, *module_path(name)) for folder in getattr(module, "__path__", ())
+        ]
+        return not route_fault(name) and any(os.path.isfile(f"{path}.py") for path in paths)
+
     def shared_flags(self, words: list[str]) -> dict[str, FlagSpelling]:
         """The flags of the program's setup, and of each group that these words may name."""
         groups = {""}
@@ -212,6 +220,10 @@ class BuiltInCommands(Commands):
         """Imports no other surface."""
         routes = [r for r in CORE_ROUTES + SURFACE_ROUTES if r.partition(" ")[0] == word]
         return list(filter(self.offers, routes))
+
+    def surface(self, name: str) -> Any:
+        """Its module, or None if the owner has deleted it."""
+        return import_route(self.package, name)
 
     def offers(self, route: str) -> bool:
         if route in self.core:

@@ -14,8 +14,9 @@ def expand_home(text: str) -> str:
 
 def path_from_text(kind: type, text: str) -> object:
     path = kind(expand_home(text))
-    # `Path` drops the `./` of `./~`, and a later `expanduser()` must not take that for a home.
-    return kind(os.getcwd(), path) if "~" in text and os.path.normpath(path)[0] == "~" else path
+    # `Path` drops the `./` of `./~` and `./-`, which must not pass for a home or standard input.
+    looks_special = "~" in text and os.path.normpath(path)[0] == "~"
+    return kind(os.getcwd(), path) if looks_special or (text != "-" == str(path)) else path
 
 
 def readings_of(path: str) -> set[str]:

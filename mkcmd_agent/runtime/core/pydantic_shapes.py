@@ -5,6 +5,7 @@ from __future__ import annotations
 from .base import import_module
 from .containers import as_container, with_field_help
 from .json_data import Mismatch, as_json_types, dump_json
+from .model_input import ModelInput
 from .patterns import portable_pattern
 from .scalars import digits_of, with_paths_read
 from .shapes import Reading, Refusal, Shape
@@ -35,12 +36,14 @@ class Validated(Shape):
         self.json_type = None
         if inner:
             self.label, self.expects, self.is_leaf = inner.label, inner.expects, inner.is_leaf
-            self.repeats, self.width = inner.repeats, inner.width
+            self.repeats, self.width, self.opener = inner.repeats, inner.width, inner.opener
         else:
             self.json_type = self.schema(output=False).get("type")
             self.is_leaf = self.json_type in ("string", "integer", "number")
             self.label = str(self.json_type) if self.is_leaf else "json"
             self.expects = f"a JSON {self.json_type or 'value'}"
+            self.opener = {"object": "{", "array": "["}.get(str(self.json_type), "")
+        self.inputs: list[ModelInput] = []
 
     def schema(self, output: bool) -> JsonObject:
         own = self.adapter.json_schema(mode="serialization" if output else "validation")
@@ -48,6 +51,8 @@ class Validated(Shape):
         if self.inner is None:
             return schema
         limits = {key: schema[key] for key in (*LIMIT_KEYWORDS, "description") if key in schema}
+        if self.label == "base64":  # its lengths count bytes, not the text that carries them
+            limits = {key: limit for key, limit in limits.items() if "Length" not in key}
         return limits | self.inner.schema(output)
 
     def from_words(self, words: Any) -> Any:
@@ -62,7 +67,8 @@ class Validated(Shape):
                 return self.adapter.validate_python(value) if is_sound else value
             if self.json_type in ("object", "array") and type(value) is str:
                 value = as_container(value, dict if self.json_type == "object" else list)
-            text = dump_json(digits_of(value) if self.label == "string" else value, ascii=True)
+            text = dump_json(self.prepared(value, where, reading), ascii=True)
+            reading.has_made_model = True
             return with_paths_read(self.adapter.validate_json(text), where, reading)
         except self.pydantic.ValidationError as error:
             faults = error.errors(include_url=False)
@@ -73,23 +79,51 @@ class Validated(Shape):
             reading.problems.add(f"Invalid value for {place}: {fault['msg'].rstrip('.')}.")
         return value
 
+    def prepared(self, value: Any, where: str, reading: Reading) -> Any:
+        """A model may take a field by its alias or by its name, so it is read both ways."""
+        if not self.inputs:
+            schemas = [self.adapter.json_schema(by_alias=by_alias) for by_alias in (True, False)]
+            self.inputs = list(map(ModelInput, schemas[: 1 if schemas[0] == schemas[1] else 2]))
+        for each in self.inputs:
+            value = each.prepared(value, each.schema, where, reading)
+        return digits_of(value) if self.label == "string" else value
+
     def check(self, value: Any) -> None:
+        is_declared = self.native is not None and isinstance(value, self.native)
         try:
-            if type(value) is not self.native:
-                self.adapter.validate_json(dump_json(as_json_types(value), ascii=True), strict=True)
+            model = value
+            if not is_declared:
+                text = dump_json(as_json_types(value), ascii=True)
+                model = self.adapter.validate_json(text, strict=True)
+            declared = self.adapter.dump_python(model, mode="json", by_alias=True, warnings="error")
         except self.pydantic.ValidationError as error:
             fault = error.errors()[0]
             mismatch = Mismatch(f"is wrong: {fault['msg']}")
             mismatch.where = place_of(fault["loc"])
             raise mismatch from None
-
-    def fields(self) -> list[str] | None:
-        schema = self.schema(output=True)
-        is_closed = "properties" in schema and not schema.get("additionalProperties")
-        return list(schema["properties"]) if is_closed else None
+        except ValueError as error:
+            if isinstance(error, Mismatch):
+                raise
+            raise Mismatch(f"is wrong: {' '.join(str(error).split())[:300]}") from None
+        if type(value) is not self.native or not hasattr(value, "__pydantic_serializer__"):
+            refuse_undeclared(as_json_types(value), declared, "")
 
     def bare(self) -> Shape:
         return self.inner.bare() if self.inner else self
+
+
+def refuse_undeclared(value: Any, declared: Any, where: str) -> None:
+    """A subclass or a dict may hold what the declared model would leave out."""
+    if type(value) is list and type(declared) is list:
+        for index, (item, counterpart) in enumerate(zip(value, declared, strict=False)):
+            refuse_undeclared(item, counterpart, f"{where}[{index}]")
+    elif type(value) is dict and type(declared) is dict:
+        for key, item in value.items():
+            if key not in declared:
+                mismatch = Mismatch("is not a declared key")
+                mismatch.where = f"{where}.{key}"
+                raise mismatch
+            refuse_undeclared(item, declared[key], f"{where}.{key}")
 
 
 def place_of(location: tuple[int | str, ...]) -> str:

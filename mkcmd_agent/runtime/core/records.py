@@ -6,6 +6,7 @@ from .base import ABSENT, TypedDict
 from .commands import Command
 from .containers import object_schema
 from .errors import ErrorJson, InvalidCommand, error_json
+from .fields import declared_keys, merged_keys
 from .json_data import as_json_types, strings_in, without_none
 from .parameters import Parameter, json_or_none
 from .redaction import redact
@@ -185,7 +186,7 @@ def record_of(command: Command, program: str, private: Collection[str] = ()) -> 
         "deprecated": options.get("deprecated") or None,
         "stream": bool(command.stream_item) or None,
         "inputSchema": object_schema(properties, required),
-        "outputSchema": (command.output.schema(output=True) or None) if command.output else None,
+        "outputSchema": command.output_schema() or None,
     }
     return without_none(record)
 
@@ -273,6 +274,14 @@ def argv_record(
         "shared": parameter.shared_by,
     }
     return without_none(entry)
+
+
+def result_keys(record: Record) -> list[str]:
+    """As --json-fields takes them, with one level below."""
+    names = []
+    for key, schemas in (declared_keys(record.get("outputSchema") or {}) or {}).items():
+        names += [f"{key}.{inner}" for inner in merged_keys(schemas) or ()] or [key]
+    return names
 
 
 def argv_records(record: Record) -> list[ArgvRecord]:

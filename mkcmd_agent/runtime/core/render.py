@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from .arguments import Arguments
 from .commands import Command
-from .errors import CliError, ErrorJson
+from .errors import CliError
 from .json_data import ALWAYS_VALID, as_json_types
-from .text import aligned, as_text, escape_controls, one_line
+from .layout import Layout
+from .text import as_text, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,59 +16,51 @@ if TYPE_CHECKING:
     from .base import JsonObject, Values
 
 
-def result_text(command: Command, result: object, values: Values, *, at_terminal: bool) -> str:
+def result_text(command: Command, result: object, values: Values, layout: Layout) -> str:
     data = as_json_types(result)  # also with `render`, so that both modes refuse the same results
     if render := command.options.get("render"):
         rendered = render(result, **{name: values[name] for name in command.render_names})
+        if isinstance(rendered, bytes):
+            raise TypeError("`render` must return text, not bytes")
         return "" if rendered is None else str(rendered)
-    return default_text(data, at_terminal=at_terminal)
+    return default_text(data, layout)
 
 
-def default_text(data: object, *, at_terminal: bool) -> str:
-    text = "\n".join(text_lines(data))
-    return escape_controls(text) if at_terminal else text
+def default_text(data: object, layout: Layout) -> str:
+    return "\n".join(text_lines(data, layout, 0))
 
 
-def details_text(
-    given: Arguments | None, error: CliError, redacted: object, *, at_terminal: bool
-) -> str:
+def details_text(given: Arguments | None, error: CliError, redacted: object, layout: Layout) -> str:
     """An error's details go through `render` if they are a result of the command."""
     if given and "render" in given.command.options and redacted is not None:
         try:
             if shape := given.command.stream_item or given.command.output:
                 shape.check(error.details)
             if as_json_types(error.details) == redacted:  # else it could show part of a secret
-                return result_text(
-                    given.command, error.details, given.bound, at_terminal=at_terminal
-                )
+                return result_text(given.command, error.details, given.bound, layout)
         except Exception:
             pass  # they are something else
-    return default_text(redacted, at_terminal=at_terminal)
+    return default_text(redacted, layout)
 
 
-def error_text(error: ErrorJson) -> str:
-    message = error["message"].replace("\n", "\n       ")
-    hint = f"hint: {error['hint']}\n" if error.get("hint") else ""
-    return escape_controls(f"error: {message}\n{hint}")
-
-
-def text_lines(value: Any) -> list[str]:
+def text_lines(value: Any, layout: Layout, indent: int) -> list[str]:
     """`key: value` lines, and a table for a list of flat objects."""
     if type(value) is dict:
-        return object_lines(value)
+        return object_lines(value, layout, indent)
     if type(value) is list:
-        return table_lines(value) or list_lines(value)
-    return [] if value is None else as_text(value).split("\n")
+        return table_lines(value, layout, indent) or list_lines(value, layout, indent)
+    return [] if value is None else layout.data(as_text(value)).split("\n")
 
 
 def is_container(value: object) -> bool:
     return type(value) in (dict, list)
 
 
-def object_lines(entries: JsonObject) -> list[str]:
+def object_lines(entries: JsonObject, layout: Layout, indent: int) -> list[str]:
     lines = []
-    for key, item in entries.items():
-        below = [str(item)] if item in ([], {}) else text_lines(item)
+    for name, item in entries.items():
+        key = layout.data(name)
+        below = [str(item)] if item in ([], {}) else text_lines(item, layout, indent + 2)
         if len(below) > 1 or (item and is_container(item)):
             lines.append(f"{key}:")
             lines += [f"  {line}" if line else "" for line in below]
@@ -76,17 +69,17 @@ def object_lines(entries: JsonObject) -> list[str]:
     return lines
 
 
-def list_lines(items: list[object]) -> list[str]:
+def list_lines(items: list[object], layout: Layout, indent: int) -> list[str]:
     needs_gaps = any(map(is_container, items))
     lines: list[str] = []
     for item in items:
         if needs_gaps and lines:
             lines.append("")
-        lines += text_lines(item) or [""]
+        lines += text_lines(item, layout, indent) or [""]
     return lines
 
 
-def table_lines(rows: list[Any]) -> list[str]:
+def table_lines(rows: list[Any], layout: Layout, indent: int) -> list[str]:
     """No lines, if a table does not suit them."""
     keys: JsonObject = {}
     for row in rows:
@@ -101,7 +94,7 @@ def table_lines(rows: list[Any]) -> list[str]:
         if not all(is_flat(value) for value in column if type(value) not in ALWAYS_VALID):
             return []
         columns.append(list(map(cell_text, column)))
-    return aligned(columns)
+    return layout.table(columns, indent) if columns else []
 
 
 def is_flat(value: object) -> bool:

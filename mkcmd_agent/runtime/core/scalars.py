@@ -66,6 +66,8 @@ class Scalar(Shape):
         converted = self.parse(value)
         if self.label == "path":
             if reading.confine:
+                if str(converted) == "-":
+                    raise Refusal("expected a file, as a tool has no standard input or output")
                 reading.confine(converted)
             if names_stdout(str(converted)):
                 raise Refusal("expected a file, as stdout carries only the result")
@@ -230,6 +232,10 @@ def with_paths_read(value: Any, where: str, reading: Reading) -> Any:
             with_paths_read(k, where, reading): with_paths_read(v, where, reading)
             for k, v in value.items()
         }
+    if hasattr(value, "get_secret_value"):
+        with_paths_read(value.get_secret_value(), where, reading)
+    if type_name(type(value)) == "collections.deque":
+        return type(value)([with_paths_read(each, where, reading) for each in value], value.maxlen)
     if type(value) in (list, tuple, set, frozenset) or hasattr(value, "_make"):
         items = [with_paths_read(item, where, reading) for item in value]
         return value._make(items) if hasattr(value, "_make") else type(value)(items)

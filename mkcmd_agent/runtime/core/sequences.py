@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class ListOf(Shape):
     """A list, a set, or a tuple of any length."""
 
-    expects = "a JSON array"
+    expects, opener = "a JSON array", "["
     repeats = True
 
     def __init__(self, item: Shape, build: type = list) -> None:
@@ -39,7 +39,10 @@ class ListOf(Shape):
             items = [
                 reading.convert(self.item, each, f"{where}[{n}]") for n, each in enumerate(items)
             ]
-        return items if reading.problems.count > problems_before else self.build(items)
+        try:
+            return items if reading.problems.count > problems_before else self.build(items)
+        except TypeError:
+            raise Refusal("expected single values, as a set holds no lists or objects") from None
 
     def check(self, value: Any) -> None:
         value = as_json_type(value)
@@ -54,12 +57,11 @@ class ListOf(Shape):
                 error.where = f"[{index}]{error.where}"
                 raise
 
-    def fields(self) -> list[str] | None:
-        return [] if isinstance(self.item.bare(), ListOf) else self.item.fields()
-
 
 class Tuple(Shape):
     """One of a fixed length, which takes that many words. A NamedTuple may have `optional` ones."""
+
+    opener = "["
 
     def __init__(self, items: list[Shape], build: Callable[..., object], optional: int = 0) -> None:
         self.items, self.build = items, build
@@ -98,6 +100,3 @@ class Tuple(Shape):
             except Mismatch as error:
                 error.where = f"[{index}]{error.where}"
                 raise
-
-    def fields(self) -> list[str]:
-        return []

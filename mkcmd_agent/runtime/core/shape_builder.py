@@ -27,6 +27,7 @@ LIST_TYPES: dict[str, type] = {
     "tuple": tuple,
 }
 DICT_TYPES = ("dict", "Mapping", "MutableMapping")
+DECODERS = ("pydantic.EncodedBytes", "pydantic.Json")  # they take text, whatever they give
 RAW_VALIDATORS = ("pydantic.BeforeValidator", "pydantic.WrapValidator", "pydantic.PlainValidator")
 
 
@@ -64,7 +65,8 @@ class ShapeBuilder:
         from typing import Annotated
 
         try:
-            inner = None if is_for_pydantic(hint.origin) else self.bare_shape(hint)
+            decodes = any(type_name(type(each)) in DECODERS for each in constraints)
+            inner = None if decodes or is_for_pydantic(hint.origin) else self.bare_shape(hint)
         except TypeError:  # a validator may know the type
             inner = None
         kind = hint.type

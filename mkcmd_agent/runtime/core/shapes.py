@@ -34,10 +34,18 @@ class Reading:
         self.from_argv = from_argv  # there, the items of a list have no indexes to name
         self.is_secret = is_secret
         self.confine = confine  # raises for a path that the caller may not name
+        self.is_text = False  # the value is words from argv or a variable, which have no type
+        self.is_exact = False  # a union is looking for a member of the value's own JSON type
+        self.has_made_model = False
 
     def convert(self, shape: Shape, value: object, where: str, *, is_text: bool = False) -> Any:
         """The value in its Python type; or else as it was, with a problem noted."""
+        was_text = self.is_text
+        if is_text or (was_text and shape.opener):
+            self.is_text = not is_json_text(value, shape.opener)
         try:
+            if self.is_exact and shape.would_coerce(value):
+                raise ValueError
             data = shape.from_words(value) if is_text else value
             return shape.read(data if type(data) is JsonFloat else as_json_type(data), where, self)
         except (ValueError, ArithmeticError) as error:
@@ -45,6 +53,13 @@ class Reading:
             shown = "" if self.is_secret else f", got {quote(value)}"
             self.problems.add(f"Invalid value for {where}: {reason}{shown}.")
             return value
+        finally:
+            self.is_text = was_text
+
+
+def is_json_text(words: object, opener: str) -> bool:
+    first = words[0] if type(words) is list and words else words
+    return bool(opener) and type(first) is str and first.lstrip().startswith(opener)
 
 
 class Shape:
@@ -56,6 +71,7 @@ class Shape:
     is_leaf = False
     repeats = False  # its flag may be given again
     width = 1  # how many words its flag takes
+    opener = ""  # the bracket that starts it, where it is given as JSON text
     native: type | None = None  # a result of exactly this type needs no further check
 
     def schema(self, output: bool) -> JsonObject:
@@ -74,12 +90,14 @@ class Shape:
         """Convert a caller's value, or raise ValueError."""
         return as_json_types(value)
 
+    def would_coerce(self, value: object) -> bool:
+        """Whether reading it would make text into something else, or a number into text."""
+        if isinstance(value, str):
+            return bool(self.opener) or self.label in ("integer", "number", "boolean")
+        return self.label in ("string", "path")
+
     def check(self, value: Any) -> None:
         """Raise Mismatch unless `value`, as JSON, fits the output schema."""
-
-    def fields(self) -> list[str] | None:
-        """The keys that --json-fields may pick; None if only the result can tell."""
-        return [] if self.is_leaf else None
 
     def bare(self) -> Shape:
         """This shape without `| None` and `Param`."""

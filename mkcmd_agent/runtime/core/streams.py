@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from .json_data import as_json_types, dump_json, json_dumper
+from .layout import Layout
 from .render import cell_text, default_text, is_flat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from typing import IO
 
 PIECE_LENGTH = 256 * 1024
@@ -16,8 +17,8 @@ PIECE_LENGTH = 256 * 1024
 class TabSeparated:
     """A header comes first, and again if an object brings new keys."""
 
-    def __init__(self, declared_keys: list[str] | None, *, at_terminal: bool) -> None:
-        self.keys, self.at_terminal = dict.fromkeys(declared_keys or ()), at_terminal
+    def __init__(self, declared: Iterable[str], layout: Layout) -> None:
+        self.keys, self.layout = dict.fromkeys(declared), layout
         self.has_header = False
 
     def text(self, item: object) -> str:
@@ -25,7 +26,7 @@ class TabSeparated:
         if type(data) is list:
             return tab_line(data)
         if type(data) is not dict:
-            return default_text(data, at_terminal=self.at_terminal)
+            return default_text(data, self.layout)
         header = ""
         if not self.has_header or not data.keys() <= self.keys.keys():
             self.keys |= dict.fromkeys(data)

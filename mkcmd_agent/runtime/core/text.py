@@ -57,8 +57,8 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 
     by_stem = {each.lstrip("-"): each for each in known}
     stem = name.lstrip("-")[:100]
-    longer = [each for each in by_stem if stem and each.startswith(stem)]
-    close = longer or get_close_matches(stem, by_stem, n=1)
+    longer = [each for each in by_stem if len(stem) > 1 and each.startswith(stem)]
+    close = longer or get_close_matches(stem, by_stem, n=1, cutoff=0.7)
     return by_stem[close[0]] if close else None
 
 

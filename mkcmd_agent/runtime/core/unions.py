@@ -22,8 +22,18 @@ def lateness(shape: Shape) -> int:
     return 0 if isinstance(shape.bare(), Choice) else LATE_LABELS.get(shape.label, 0)
 
 
+def keys_in(value: Any) -> int:
+    """How many of the caller's keys a converted value has kept, at any depth."""
+    names = getattr(value, "model_fields_set", None) or getattr(value, "__dataclass_fields__", ())
+    if names:
+        value = {name: getattr(value, name, None) for name in names}
+    if isinstance(value, dict):
+        return len(value) + sum(map(keys_in, value.values()))
+    return sum(map(keys_in, value)) if isinstance(value, (list, tuple)) else 0
+
+
 class OneOf(Shape):
-    """A caller's value is of the first member that fits."""
+    """A caller's value is of the first member that fits it as it is, or else that can read it."""
 
     def __init__(self, members: list[Shape]) -> None:
         self.members = members
@@ -46,18 +56,30 @@ class OneOf(Shape):
                 return words[0]
         return words
 
+    def would_coerce(self, value: object) -> bool:
+        return False  # its members say
+
     def read(self, value: Any, where: str, reading: Reading) -> Any:
-        has_leading_zero = type(value) is str and value[:1] == "0" and value[1:2].isdigit()
+        digits = value.lstrip("+-") if type(value) is str else ""
+        is_code = self.takes_text and digits[:1] == "0" and digits[1:2].isdigit()  # a postcode
+        members = [m for m in self.members if not (is_code and m.label in ("integer", "number"))]
+        passes = [True] if reading.is_exact else [False] if reading.is_text else [True, False]
         detail = None
-        for member in sorted(self.members, key=lateness):
-            if self.takes_text and has_leading_zero and member.label in ("integer", "number"):
-                continue  # a postcode, not a number
-            trial = Reading(Problems(), is_secret=reading.is_secret, confine=reading.confine)
-            converted = trial.convert(member, value, where)
-            if not trial.problems.count:
-                return converted
-            if not member.is_leaf and isinstance(value, (list, dict)):
-                detail = detail or f"({trial.problems.messages[0][:200]})"
+        for is_exact in passes:
+            fits = []
+            for member in sorted(members, key=lateness):
+                trial = Reading(Problems(), is_secret=reading.is_secret, confine=reading.confine)
+                trial.is_text, trial.is_exact = reading.is_text, is_exact
+                converted = trial.convert(member, value, where)
+                if not trial.problems.count:
+                    fits.append(converted)
+                    if not trial.has_made_model:  # a model drops the keys that it does not know
+                        break
+                    reading.has_made_model = True
+                elif not member.is_leaf and isinstance(value, (list, dict)) and not is_exact:
+                    detail = detail or f"({trial.problems.messages[0][:200]})"
+            if fits:
+                return max(fits, key=keys_in) if len(fits) > 1 else fits[0]
         raise Refusal(joined(" ", f"expected {self.expects}", detail))
 
     def check(self, value: Any) -> None:
@@ -68,12 +90,3 @@ class OneOf(Shape):
             except Mismatch as error:
                 reasons.append(f"{error.where} {error}".strip()[:500])
         raise Mismatch(f"fits no member of its union ({'; '.join(reasons)})")
-
-    def fields(self) -> list[str] | None:
-        keys = []
-        for member in self.members:
-            own_keys = member.fields()
-            if own_keys is None:
-                return None
-            keys += own_keys
-        return list(dict.fromkeys(keys))

@@ -5,7 +5,16 @@ from __future__ import annotations
 import os
 import re
 
-from ..core import CONTRACT, CallContext, CliError, argv_records, command, one_line, read_only_error
+from ..core import (
+    CONTRACT,
+    MAX_LISTED,
+    CallContext,
+    CliError,
+    argv_records,
+    command,
+    one_line,
+    read_only_error,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +23,7 @@ if TYPE_CHECKING:
     from ..core import App, Record
 
 FOLDERS = (".agents/skills", ".claude/skills")
-MAX_COMMAND_LINES = 300  # with the rest, well under the format's 500
+MAX_BODY_BYTES = 11_000  # with the front matter, under 16 KB
 MAX_DESCRIPTION = 1024
 SEAL = "<!-- generated; sha256 of the text above: {} -->\n"
 
@@ -58,10 +67,23 @@ def front_matter(app: App, name: str) -> str:
 
 
 def body(app: App) -> str:
-    listing = app.argv_listing()
-    lines = [line for record in listing.records for line in command_lines(record)]
-    if len(lines) > MAX_COMMAND_LINES:
-        lines = overview_lines(app.name, listing.records, listing.groups)
+    count = len(app.commands.routes())
+    if count <= MAX_LISTED:
+        text = full_body(
+            app, [line for r in app.argv_listing().records for line in command_lines(r)]
+        )
+        if len(text.encode(errors="replace")) <= MAX_BODY_BYTES:
+            return text
+    find = "help --search WORDS" if app.built_in.surface("search") else "--help"
+    return f"""
+There are {count} commands. `{app.name} {find}` finds one; `{app.name} describe NAME` has all of it.
+Add `--json` to a call for one line: `ok`, then `result` or `error`. Exit 2 means that nothing was
+done: follow `error.hint`. Ask the user before adding `--yes`.
+
+"""
+
+
+def full_body(app: App, lines: list[str]) -> str:
     commands = "\n".join(lines)
     return f"""
 # {prose(app.name)} {prose(app.version)}
@@ -83,16 +105,6 @@ Add `--json` to each call but `describe`. Stdout is then exactly one line, one o
 {commands}
 
 """
-
-
-def overview_lines(program: str, records: list[Record], groups: dict[str, str]) -> list[str]:
-    """Only the first word of each command."""
-    summaries = {record["name"]: record["summary"] for record in records} | groups
-    first_words = dict.fromkeys(record["name"].split()[0] for record in records)
-    lines = [f"- {code(word)}: {prose(summaries[word])}".rstrip(": ") for word in first_words]
-    if len(lines) > MAX_COMMAND_LINES:
-        lines[MAX_COMMAND_LINES:] = [f"- and {len(lines) - MAX_COMMAND_LINES} more"]
-    return [f"There are {len(records)}. `{program} --help` lists them all.", "", *lines]
 
 
 def command_lines(record: Record) -> list[str]:

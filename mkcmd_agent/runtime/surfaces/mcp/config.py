@@ -6,9 +6,10 @@ import os
 import sys
 from typing import Literal
 
-from ...core import App, CallContext, UsageError, argv_records, command, dump_json, tool_name
+from ...core import CallContext, Record, UsageError, argv_records, command, dump_json, tool_name
 from .serve import root_folder, shared_flags
 
+MAX_DIRECT_TOOLS = 100
 FILES = {
     "claude-code": ".mcp.json",
     "cursor": ".cursor/mcp.json",
@@ -32,7 +33,10 @@ def run(
     args += shared_tokens(ctx)
     if ctx.read_only:  # a host need not pass the variable on
         args.append("--read-only")
-    variables = variables_of(app)
+    tools = list(filter(tool_name, app.catalog.listing().records))
+    if len(tools) > MAX_DIRECT_TOOLS and app.built_in.surface("search"):
+        args.append("--search")
+    variables = variables_of(tools)
     name = app.name.replace(".", "-")  # Claude Code and Codex take no dot in a name
     ctx.log(f"Merge this into {FILES[host]}.")
 
@@ -66,10 +70,10 @@ def shared_tokens(ctx: CallContext) -> list[str]:
     return tokens
 
 
-def variables_of(app: App) -> dict[str, bool]:
+def variables_of(tools: list[Record]) -> dict[str, bool]:
     """Only names, never values; true if a tool needs it."""
     variables: dict[str, bool] = {}
-    for record in filter(tool_name, app.catalog.listing().records):
+    for record in tools:
         for entry in argv_records(record):
             if variable := entry.get("env"):
                 variables.setdefault(variable, False)

@@ -11,9 +11,10 @@ import sys
 import threading
 
 from ... import core
-from ...core import MAX_INPUT_BYTES, dump_json, load_json, nearest, quote, without_none
+from ...core import MAX_INPUT_BYTES, dump_json, load_json, quote, without_none
 from .pool import Job, Pool
 from .spool import READER, Draft
+from .tools import tool_hint
 from .wire import GRACE_SECONDS, utf8_json, write_all
 
 TYPE_CHECKING = False
@@ -239,12 +240,23 @@ class Server:
         arguments = {} if arguments is None else arguments
         if not isinstance(tool, str) or not isinstance(arguments, dict):
             raise ProtocolError(INVALID_PARAMS, "Expected a `name` and an object of `arguments`.")
-        if tool not in self.toolbox.routes:
-            meant = nearest(tool, self.toolbox.routes)
-            hint = f" Did you mean {meant}?" if meant else ""
-            raise ProtocolError(INVALID_PARAMS, f"Unknown tool: {quote(tool)}.{hint}")
-        if tool == READER:
-            return self.respond(request, self.read_spool(arguments))
+        if tool not in self.toolbox.names():
+            hint = tool_hint(
+                tool, self.toolbox.names(), self.toolbox.app.built_in.surface("search")
+            )
+            raise ProtocolError(
+                INVALID_PARAMS, core.joined(" ", f"Unknown tool: {quote(tool)}.", hint)
+            )
+        finder = self.toolbox.finder
+        try:
+            if tool == READER:
+                return self.respond_at_once(request, "result", self.read_spool(arguments))
+            if finder and tool not in finder.callers:
+                return self.respond_at_once(request, "result", finder.find(arguments))
+            if finder:
+                tool, arguments = finder.target(tool, arguments)
+        except core.CliError as error:
+            return self.respond_at_once(request, "error", core.error_json(error))
         call = ToolCall(self, request, tool, arguments)
         with self.counting:
             if request.id in self.calls and not self.calls[request.id].cancelled:
@@ -255,15 +267,13 @@ class Server:
             self.waiting_bytes += request.size
         self.pool.submit(call)
 
-    def read_spool(self, arguments: JsonObject) -> str:
+    def respond_at_once(self, request: Request, kind: str, value: object) -> None:
+        self.respond(request, self.toolbox.spool.tool_result(kind, utf8_json(dump_json(value))))
+
+    def read_spool(self, arguments: JsonObject) -> object:
         given = core.Arguments(self.toolbox.reader)
         given.take_json(arguments)
-        ctx = core.CallContext(self.toolbox.app, sys.stderr, read_only=True)
-        try:
-            kind, value = "result", core.execute(given, ctx)
-        except core.CliError as error:
-            kind, value = "error", core.error_json(error)
-        return self.toolbox.spool.tool_result(kind, utf8_json(dump_json(value)))
+        return core.execute(given, core.CallContext(self.toolbox.app, sys.stderr, read_only=True))
 
     def cancel(self, id: object) -> None:
         if type(id) in (str, int) and (call := self.calls.get(id)):

@@ -15,7 +15,11 @@ WORKER_VARIABLE = "MKCMD_MCP_WORKER"  # set by the server, to the worker's extra
 
 @command(read_only=True)
 def run(
-    ctx: CallContext, root: str = ".", read_only: bool = False, only: list[str] | None = None
+    ctx: CallContext,
+    root: str = ".",
+    read_only: bool = False,
+    only: list[str] | None = None,
+    search: bool = False,
 ) -> None:
     """Serve each command as an MCP tool, on stdio.
 
@@ -23,6 +27,7 @@ def run(
         root: The folder to work in; callers' paths cannot leave it.
         read_only: Offer only the commands that are marked read-only.
         only: Offer only this group or command.
+        search: Offer `find` and a few calling tools, in place of one tool for each command.
     """
     # These are ours alone: a command, or a program that it starts, sees an empty stdin.
     incoming = open(os.dup(0), "rb", closefd=False)
@@ -42,7 +47,16 @@ def run(
     # Before an import can change the environment.
     launcher = Launcher(folder, read_only, shared_flags(ctx, "mcp serve"))
     os.chdir(folder)
-    server = Server(Toolbox(ctx.app, read_only, only or []), Pool(launcher), take_stdout(ctx))
+    toolbox = Toolbox(ctx.app, read_only, only or [])
+    if search:
+        from .finder import Finder
+        from .spool import READER
+
+        if not (surface := ctx.app.built_in.surface("search")):
+            raise UsageError("--search needs surfaces/search.py, which is gone.", "Leave it out.")
+        commands = {tool: record for tool, record in toolbox.offered().items() if tool != READER}
+        toolbox.finder = Finder(surface, commands)
+    server = Server(toolbox, Pool(launcher), take_stdout(ctx))
     server.run(incoming)
     if any(not thread.daemon for thread in threading.enumerate()[1:]):  # an import started it
         flush_standard_streams()

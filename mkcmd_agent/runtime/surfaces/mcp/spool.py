@@ -6,7 +6,15 @@ import json
 import os
 import threading
 
-from ...core import CliError, UsageError, command, dump_json, error_json, object_schema, quote
+from ...core import (
+    CliError,
+    Fields,
+    UsageError,
+    command,
+    dump_json,
+    error_json,
+    quote,
+)
 from .wire import MAX_RESULT_BYTES, too_large, write_all
 
 TYPE_CHECKING = False
@@ -19,13 +27,6 @@ if TYPE_CHECKING:
 READER = "result_read"
 MAX_REPLY_BYTES = 32 * 1024
 MAX_RESULTS = 128  # each holds a descriptor, and macOS allows a process 256
-SPOOLED_SCHEMA = {
-    "description": "Replaces a large result. Give `ref` to result_read.",
-    **object_schema(
-        {"ref": {"type": "string"}, "bytes": {"type": "integer"}, "preview": {"type": "string"}},
-        ["ref", "bytes", "preview"],
-    ),
-}
 
 
 def text_block(text: str) -> str:
@@ -64,6 +65,7 @@ class Spool:
     def __init__(self) -> None:
         self.files: dict[str, tuple[BinaryIO, int]] = {}  # least recently used first
         self.lock = threading.Lock()
+        self.last_picked = ("", "", "")  # a ref, some fields, and the ref of just those
 
     def tool_result(self, kind: str, data: bytes, draft: Draft | None = None) -> str:
         """A CallToolResult as text, from an "error", or a "result" that follows its `draft`."""
@@ -101,12 +103,31 @@ class Spool:
             self.files[ref] = (draft.file, draft.size)
         return {"ref": ref, "bytes": draft.size, "preview": draft.start.decode(errors="ignore")}
 
+    def entry(self, ref: str) -> tuple[BinaryIO, int]:
+        """Call it with the lock held."""
+        if ref not in self.files:
+            message = f"No result is kept as {quote(ref)}; newer ones may have pushed it out."
+            raise CliError(message, code="unknown_ref", hint="Call the tool again.")
+        entry = self.files[ref] = self.files.pop(ref)
+        return entry
+
+    def picked(self, ref: str, fields: str) -> str:
+        """The ref of a result with just those keys, which is kept for the next page."""
+        if self.last_picked[:2] != (ref, fields) or self.last_picked[2] not in self.files:
+            with self.lock:
+                file, _ = self.entry(ref)
+                file.seek(0)
+                data = file.read()
+            try:
+                kept = Fields(fields, {}).pick(json.loads(data))
+            except CliError as error:  # its details would be the whole result again
+                raise UsageError(f"Unknown field in {quote(fields)}.", error.hint) from None
+            self.last_picked = (ref, fields, self.keep(dump_json(kept).encode())["ref"])
+        return self.last_picked[2]
+
     def page(self, ref: str, offset: int) -> JsonObject:
         with self.lock:
-            if ref not in self.files:
-                message = f"No result is kept as {quote(ref)}; newer ones may have pushed it out."
-                raise CliError(message, code="unknown_ref", hint="Call the tool again.")
-            file, size = self.files[ref] = self.files.pop(ref)
+            file, size = self.entry(ref)
             file.seek(min(max(offset, 0), size))
             data = file.read(MAX_REPLY_BYTES)
         if not 0 <= offset <= size or (data and data[0] & 0xC0 == 0x80):
@@ -118,19 +139,11 @@ class Spool:
         end = offset + len(text.encode())
         return {"text": text, "next_offset": end if end < size else None, "bytes": size}
 
-    def reader(self) -> Callable[..., JsonObject]:
-        @command(read_only=True, errors={"unknown_ref": "The result is no longer kept."})
-        def result_read(ref: str, offset: int = 0) -> dict[str, str | int | None]:
-            """Read one page of a result that came back as `spooled`.
-
-            Call it again with each `next_offset` until that is null. The `text` of all pages,
-            joined, is the result as JSON.
-
-            Args:
-                ref: The `ref` of the spooled result.
-                offset: 0, or the last page's `next_offset`.
-            """
-            return self.page(ref, offset)
+    def reader(self) -> Callable[..., object]:
+        @command(read_only=True)
+        def result_read(ref: str, offset: int = 0, fields: str | None = None) -> object:
+            """Read a `spooled` result's JSON, page by page. `fields` keeps keys: items.id,next"""
+            return self.page(self.picked(ref, fields) if fields else ref, offset)
 
         return result_read
 

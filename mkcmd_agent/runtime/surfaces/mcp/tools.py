@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import os
+
 from ... import core
 from ...core import UsageError, dump_json, object_schema, without_none
-from .spool import READER, SPOOLED_SCHEMA, Spool
+from .spool import READER, Spool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+    from types import ModuleType
+
     from ...core import App, JsonObject, Record
+    from .finder import Finder
 
 MAX_INSTRUCTION_BYTES = 2000  # hosts cut them at 2 KB
 MAX_NOTED_DEFAULT = 60  # characters
+ASK_THE_USER = {"anthropic/requiresUserInteraction": True}
 OUR_KEYWORDS = ("nullable", "x-pattern")  # a strict host might reject them
 LIMIT_WORDS = {
     "minimum": "min {}",
@@ -34,6 +41,7 @@ class Toolbox:
     def __init__(self, app: App, read_only: bool, only: list[str]) -> None:
         self.app, self.read_only = app, read_only
         self.spool = Spool()
+        self.finder: Finder | None = None  # set under --search
         self.reader = core.Command(READER, self.spool.reader())
         check_groups(app, only)
         listing = app.catalog.listing(*only)
@@ -52,7 +60,13 @@ class Toolbox:
     def offered(self) -> dict[str, Record]:
         return {t: r for t, r in self.records.items() if r.get("readOnly") or not self.read_only}
 
+    def names(self) -> Collection[str]:
+        """Those that a host may call."""
+        return ["find", *self.finder.callers, READER] if self.finder else self.routes
+
     def listing(self) -> list[JsonObject]:
+        if self.finder:
+            return [*self.finder.listing(), tool_entry(READER, self.records[READER])]
         return [tool_entry(tool, record) for tool, record in self.offered().items()]
 
     def instructions(self) -> str:
@@ -91,9 +105,8 @@ def tool_description(record: Record) -> str:
 
 
 def tool_entry(name: str, record: Record) -> JsonObject:
-    shapes = {"result": record.get("outputSchema"), "spooled": SPOOLED_SCHEMA}
-    if name == READER:
-        del shapes["spooled"]
+    # It says nothing of other keys, so that a `spooled` result fits it too.
+    result = left_open(record.get("outputSchema") or {})
     asks = "confirm" in record
     hints = {
         "readOnlyHint": None if asks else record.get("readOnly"),  # a host would run it unasked
@@ -105,11 +118,32 @@ def tool_entry(name: str, record: Record) -> JsonObject:
         "name": name,
         "description": tool_description(record),
         "inputSchema": tool_input_schema(record),
-        "outputSchema": object_schema(shapes, []) if shapes["result"] else None,
+        "outputSchema": {"type": "object", "properties": {"result": result}} if result else None,
         "annotations": without_none(hints) or None,
-        "_meta": {"anthropic/requiresUserInteraction": True} if asks else None,
+        "_meta": ASK_THE_USER if asks else None,
     }
     return without_none(entry)
+
+
+def tool_hint(tool: str, known: Collection[str], search: ModuleType | None) -> str | None:
+    """A group in common is no likeness: `pets_get` is not a typo of `pets_delete`."""
+    alike = [name for name in known if name.count("_") == tool.count("_")]
+    meant = search.meant_by([tool], alike) if search else None
+    if not meant and (close := core.nearest(tool, known)):
+        shared = os.path.commonprefix([tool, close]).rfind("_") + 1
+        meant = close if core.nearest(tool[shared:], [close[shared:]]) else None
+    return meant and f"Did you mean {meant}?"
+
+
+def left_open(schema: JsonObject) -> JsonObject:
+    """That a result has no other keys costs bytes in each tool, and tells a model nothing."""
+    opened = {k: v for k, v in schema.items() if k != "additionalProperties" or v is not False}
+    for keyword in {"items", "additionalProperties"} & opened.keys():
+        if isinstance(opened[keyword], dict):
+            opened[keyword] = left_open(opened[keyword])
+    if "properties" in opened:
+        opened["properties"] = {key: left_open(each) for key, each in opened["properties"].items()}
+    return opened
 
 
 def tool_input_schema(record: Record) -> JsonObject:
