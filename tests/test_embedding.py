@@ -7,7 +7,7 @@ import pytest
 
 from mkcmd_agent.project.pyproject import Pyproject
 from mkcmd_agent.runtime.core import Context
-from support import BIN, Program, snapshot, succeed, write_tree
+from support import BIN, REPO, Program, need, run, snapshot, succeed, write_tree
 
 PROJECT = '[project]  # ours\nname = "billing"\nversion = "2.5"\n'
 HOSTS = {
@@ -65,6 +65,16 @@ def test_from_init_to_build(mkcmd, tmp_path, host):
     succeed(BIN / "uv", "venv", "--python", sys.executable, tmp_path / "elsewhere")
     succeed(BIN / "uv", "pip", "install", "--python", tmp_path / "elsewhere", built["wheel"])
     assert succeed(tmp_path / "elsewhere/bin/bill", "--version") == "bill 2.5\n"
+
+
+def test_its_tests_skip_on_a_python_that_only_the_host_supports(mkcmd, tmp_path):
+    old_python = REPO / ".venv/python-3.9/bin/python"
+    need(old_python.exists(), "the Python 3.9 that .ci/run installs")
+    write_host(tmp_path, "", PROJECT)
+    mkcmd.result(*INIT)
+    code = "import test_agent_hello as tests; tests.test_needs_a_name('.')"
+    done = run(old_python, "-c", code, cwd=tmp_path, env={"PYTHONPATH": "tests"})
+    assert done.stderr.splitlines()[-1].startswith("unittest.case.SkipTest")
 
 
 def test_in_a_uv_workspace(mkcmd, tmp_path):

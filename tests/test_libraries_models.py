@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from mkcmd_agent.checks.schema_changes import input_breaks
+
 MODELS = """
 from collections import deque
 from collections.abc import Iterable
@@ -55,6 +57,14 @@ class Price(BaseModel):
 def run(price: Price | None = None, blob: Base64Bytes = b"", doc: Json[dict] = None):
     return repr(price.amount if price else blob or doc)
 """,
+    "bounded": """
+def run(cost: Annotated[Decimal, Field(gt=5)], day: Annotated[date, Field(le=date(2030, 1, 1))]):
+    ...
+""",
+    "unbounded": "def run(cost: Decimal, day: date): ...",
+    "loose": "def run(x: Cat): ...",
+    "renamed": "class Cat(BaseModel):\n    spare: int = 9\ndef run(x: Cat): ...",
+    "strict": "class Tom(Cat, extra='forbid'): ...\ndef run(x: Tom): ...",
     "dash": "def run(file: Path, /): return str(file)",
 }
 COMMANDS = {name: MODELS + source for name, source in SOURCES.items()}
@@ -121,3 +131,22 @@ def test_no_validator_sees_a_path_outside_the_root(lab, tmp_path):
 def test_a_file_named_dash_is_not_standard_input(lab):
     assert lab.result("dash", "-") == "-"
     assert lab.result("dash", "./-") == str(lab.root / "-")
+
+
+def test_limits_of_a_decimal_and_a_date_are_listed(lab):
+    cost, day = lab.result("bounded", "--help")["flags"]
+    assert (cost["above"], day["max"]) == ("5", "2030-01-01")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "count"),
+    [
+        ("unbounded", "bounded", 2),
+        ("loose", "renamed", 1),
+        ("loose", "strict", 1),
+        ("strict", "loose", 0),
+    ],
+)
+def test_a_narrower_model_breaks_callers(lab, old, new, count):
+    before, after = (lab.result(name, "--help")["inputSchema"] for name in (old, new))
+    assert len(list(input_breaks(before, after, ""))) == count

@@ -134,6 +134,10 @@ def test_a_bad_value_is_named(lab, words, message):
     assert message in lab.error("kinds", *words.split())["message"]
 
 
+def test_a_second_word_that_looks_like_a_flag(lab):
+    assert "use --json-input" in lab.error("kinds", "-p", "a", "--word")["hint"]
+
+
 def test_several_values_in_a_variable(lab):
     for text in ("1, 2", "[1, 2]"):
         assert lab.result("kinds", env={"PORTS": text}) == ["[1, 2]"]

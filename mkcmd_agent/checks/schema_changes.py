@@ -14,6 +14,7 @@ LOWER_LIMITS = (
     "minLength",
     "minItems",
     "formatMinimum",
+    "formatExclusiveMinimum",
     "exclusiveMinimum",
     "minProperties",
 )
@@ -22,6 +23,7 @@ UPPER_LIMITS = (
     "maxLength",
     "maxItems",
     "formatMaximum",
+    "formatExclusiveMaximum",
     "exclusiveMaximum",
     "maxProperties",
 )
@@ -81,7 +83,8 @@ def input_breaks(old: Any, new: Any, where: str, *, is_optional: bool = False) -
                 yield Break(Code.DEFAULT_CHANGED, f"{inside}{key} has another default")
             optional = key not in new.get("required", ())
             yield from input_breaks(schema, successor, inside + key, is_optional=optional)
-    if old.get("additionalProperties") and new.get("additionalProperties") is False:
+    is_open = old.get("additionalProperties", "properties" in old)
+    if is_open and new.get("additionalProperties") is False:
         yield Break(Code.TYPE_NARROWED, f"{where} now takes only listed keys")
     if "prefixItems" in old or "prefixItems" in new:
         for index, (before_item, after_item) in enumerate(items_by_place(old, new)):
@@ -183,7 +186,9 @@ def as_schema(schema: Any) -> Schema:
 
 
 def member(schema: Schema, key: str) -> Any:
-    return schema.get("properties", {}).get(key, schema.get("additionalProperties", True))
+    """False if it is refused, or only taken to be dropped, as a model drops an unknown key."""
+    others = schema.get("additionalProperties", "properties" not in schema)
+    return schema.get("properties", {}).get(key, others)
 
 
 def type_of(schema: Schema) -> str:

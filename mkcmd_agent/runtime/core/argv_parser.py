@@ -153,6 +153,8 @@ class ArgvParser:
         words = [first]
         while len(words) < spelling.width and (word := self.take_value()) is not None:
             words.append(word)
+        if len(words) < spelling.width and (following := self.next_token()):
+            self.problems.add_hint(f"If {following} is a value of {flag}, use --json-input.")
         return words
 
     def read_built_in_flag(self, flag: str, attached: str | None) -> None:

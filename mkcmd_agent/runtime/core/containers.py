@@ -23,7 +23,8 @@ def as_container(value: object, kind: type) -> Any:
             value = load_json(value)
         except ValueError as error:
             noun = "array" if kind is list else "object"
-            raise Refusal(f"expected a JSON {noun} ({error})") from None
+            why = f" ({error})" if "[" in value or "{" in value else ""
+            raise Refusal(f"expected a JSON {noun}{why}") from None
     if type(value) is not kind:
         raise ValueError
     return value

@@ -21,6 +21,14 @@ RESULT_KEYWORDS = "type properties required items additionalProperties anyOf enu
 LIMIT_KEYWORDS = """minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength
     minItems maxItems minProperties maxProperties pattern x-pattern format""".split()
 
+TEXT_LIMIT_LABELS = ("date", "date-time", "time", "duration", "decimal")
+TEXT_LIMITS = {
+    "ge": "formatMinimum",
+    "le": "formatMaximum",
+    "gt": "formatExclusiveMinimum",
+    "lt": "formatExclusiveMaximum",
+}
+
 
 class Validated(Shape):
     """Where `inner` knows the type, it spells it on argv and gives the schema, less the limits.
@@ -51,6 +59,8 @@ class Validated(Shape):
         if self.inner is None:
             return schema
         limits = {key: schema[key] for key in (*LIMIT_KEYWORDS, "description") if key in schema}
+        if self.label in TEXT_LIMIT_LABELS and not output:
+            limits |= text_limits(self.adapter.core_schema)
         if self.label == "base64":  # its lengths count bytes, not the text that carries them
             limits = {key: limit for key, limit in limits.items() if "Length" not in key}
         return limits | self.inner.schema(output)
@@ -110,6 +120,12 @@ class Validated(Shape):
 
     def bare(self) -> Shape:
         return self.inner.bare() if self.inner else self
+
+
+def text_limits(core_schema: JsonObject) -> JsonObject:
+    """Those of a value that travels as text, for which pydantic's JSON Schema has no place."""
+    found = {keyword: core_schema.get(key) for key, keyword in TEXT_LIMITS.items()}
+    return {key: str(as_json_types(limit)) for key, limit in found.items() if limit is not None}
 
 
 def refuse_undeclared(value: Any, declared: Any, where: str) -> None:

@@ -29,6 +29,8 @@ LIMIT_WORDS = {
     "contentEncoding": "{}",
     "formatMinimum": "min {}",
     "formatMaximum": "max {}",
+    "formatExclusiveMinimum": "above {}",
+    "formatExclusiveMaximum": "below {}",
     "minLength": "min length {}",
     "maxLength": "max length {}",
     "minItems": "min {} items",
