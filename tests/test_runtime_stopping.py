@@ -119,7 +119,8 @@ def test_nor_does_it_wait_for_those_of_asyncio(lab, tmp_path):
 
 @pytest.mark.parametrize("signals", [[signal.SIGTERM], [signal.SIGINT, signal.SIGINT]])
 def test_a_wait_inside_c_code_is_cut_short(lab, tmp_path, signals):
-    code = "import sqlite3; db = sqlite3.connect('db', 600); ready(); db.execute('BEGIN EXCLUSIVE')"
+    connect = "import sqlite3; db = sqlite3.connect('db', timeout=600)"
+    code = f"{connect}; ready(); db.execute('BEGIN EXCLUSIVE')"
     with closing(sqlite3.connect(tmp_path / "db")) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         with started(lab, tmp_path, "do", code) as process:
