@@ -137,6 +137,18 @@ def test_a_cancelled_writer_makes_way(server, tmp_path, code):
     assert server.result("do", code="result = os.getpid()") != pid and not is_running(pid)
 
 
+def test_a_call_cancelled_inside_an_import_spoils_no_later_one(server, tmp_path):
+    wait = "import os, time\nif not os.path.exists('pid'):\n"
+    wait += "    print(os.getpid(), file=open('pid', 'w', buffering=1))\n    time.sleep(600)\n"
+    write_tree(tmp_path, {"slow/__init__.py": f"from .part import *\n{wait}", "slow/part.py": ""})
+    code = "sys.path.insert(0, ''); import slow; result = slow.part.__name__"
+    id = server.begin("peek", code=code)
+    pid = child_pid(tmp_path / "pid")
+    server.cancel(id)
+    wait_until(lambda: not is_running(pid))
+    assert server.result("peek", code=code) == "slow.part"
+
+
 def test_no_call_commits_what_a_failed_one_left(server):
     assert server.error("insert", name="bad")["code"] == "error"
     assert server.result("insert", name="good") == [["good"]]

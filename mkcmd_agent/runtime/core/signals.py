@@ -26,6 +26,10 @@ def restore_in_forks(handlers: dict[int, Any]) -> None:
     masks = {}  # by thread
 
     def hold() -> None:
+        if _thread._count() == 1:  # only our watcher, which holds no lock that a child could need
+            import warnings
+
+            warnings.filterwarnings("ignore", "This process .* multi-threaded", DeprecationWarning)
         masks[_thread.get_ident()] = signal.pthread_sigmask(signal.SIG_BLOCK, handlers)
 
     def release() -> None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from ... import core
 from ...core import UsageError, dump_json, object_schema, without_none
 from .spool import READER, Spool
@@ -132,8 +130,10 @@ def tool_hint(tool: str, known: Collection[str], search: ModuleType | None) -> s
     alike = [name for name in known if name.count("_") == tool.count("_")]
     meant = search.meant_by([tool], alike) if search else None
     if not meant and (close := core.nearest(tool, known)):
-        shared = os.path.commonprefix([tool, close]).rfind("_") + 1
-        meant = close if core.nearest(tool[shared:], [close[shared:]]) else None
+        typed, own = tool.split("_"), close.split("_")
+        while len(typed) > 1 and len(own) > 1 and typed[0] == own[0]:
+            del typed[0], own[0]
+        meant = close if core.nearest("_".join(typed), ["_".join(own)]) else None
     return meant and f"Did you mean {meant}?"
 
 

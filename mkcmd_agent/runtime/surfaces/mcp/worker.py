@@ -52,6 +52,7 @@ class WorkerContext(CallContext):
         self.root, self.event_loop = worker.root, worker.event_loop
         self.worker, self.number, self.wants_progress = worker, number, wants_progress
         self.last_done, self.last_time, self.notices = float("-inf"), 0.0, 0
+        self.modules_at_start = len(sys.modules)
 
     def progress(self, done: float, total: float | None = None, message: str = "") -> None:
         if not self.wants_progress or not self.last_done < done or not core.is_finite(done):
@@ -145,6 +146,8 @@ class Worker:
         if ctx.cancelled and threading and threading.active_count() > 1:
             self.event_loop.cancel_tasks()
             return AT_ONCE
+        if ctx.cancelled and len(sys.modules) != ctx.modules_at_start:
+            return NO_COMMAND  # a package that was left half imported cannot be imported again
         was_cut_short = has_failed or ctx.cancelled
         # A writer may have left a transaction open, for the next call to commit.
         if was_cut_short and (ctx.has_begun_to_write or self.event_loop.has_tasks()):
