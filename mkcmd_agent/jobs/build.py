@@ -45,7 +45,7 @@ def build(stage: Stage, *, binary: bool) -> Built:
     sterile = sterile_survey(ctx, project, stage.folder, stage.folder)
     dependent = machine_dependent_routes(survey, sterile)
     manifest_name = f"{project.package.replace('.', '/')}/{MANIFEST_FILE}"
-    wheel.add(manifest_name, manifest_of(survey, sterile))
+    wheel.add(manifest_name, manifest_of(survey, sterile, set(dependent)))
     wheel.unpack(stage.folder)
     stage.verify_wheel(survey.name)
     plan.write(f"dist/{wheel.name}", wheel.content())
@@ -76,14 +76,12 @@ def build(stage: Stage, *, binary: bool) -> Built:
     return result
 
 
-def manifest_of(survey: Survey, sterile: Survey) -> bytes:
+def manifest_of(survey: Survey, sterile: Survey, dependent: set[str]) -> bytes:
     """Only what comes out the same with this machine hidden: the rest may be secret, or stale."""
     manifest: Manifest = {
         "version": MANIFEST_VERSION,
         "programVersion": survey.version,
-        "commands": {
-            r: each for r, each in survey.records.items() if sterile.records.get(r) == each
-        },
+        "commands": {r: each for r, each in survey.records.items() if r not in dependent},
         "groups": {g: text for g, text in survey.groups.items() if sterile.groups.get(g) == text},
     }
     return json.dumps(manifest, separators=(",", ":")).encode()

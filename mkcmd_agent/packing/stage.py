@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mkcmd_agent.project.environment import run_tool
 from mkcmd_agent.project.layout import Project
-from mkcmd_agent.runtime.core import CliError, Context, env_prefix
+from mkcmd_agent.runtime.core import MANIFEST_FILE, CliError, Context, env_prefix
 
 LOAD_SECONDS = 120
 
@@ -36,7 +36,7 @@ class Stage:
             if file.is_file()
             and not file.relative_to(self.folder).parts[0].endswith(".dist-info")
             and file.suffix not in (".py", ".pyi", ".pyc", ".so", ".pyd")
-            and file.name not in ("py.typed", "_manifest.json", "AGENTS.md")
+            and file.name not in ("py.typed", MANIFEST_FILE, "AGENTS.md")
         ]
 
     def verify(self, artefact: str, argv: list[str | Path], program: str) -> None:

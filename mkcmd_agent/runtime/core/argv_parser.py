@@ -115,8 +115,7 @@ class ArgvParser:
         for each in self.command.by_key.values():
             names = (each.word, each.key.replace("_", "-"))
             if dashed[2:] in names and not self.is_declared(dashed):
-                width = 0 if each.is_switch or each.flag.count else each.shape.width
-                return FlagSpelling(flag, each, width)
+                return FlagSpelling(flag, each, each.flag_width())
         return None
 
     def read_flag(self, flag: str, attached: str | None) -> None:

@@ -99,6 +99,10 @@ class Parameter:
             return path_from_text(type(default), str(default))
         return default
 
+    def flag_width(self) -> int:
+        """How many words follow its flag."""
+        return 0 if self.is_switch or self.flag.count else self.shape.width
+
     def flags(self) -> list[FlagSpelling]:
         """Each flag that sets it."""
         if self.param.secret:
@@ -107,8 +111,11 @@ class Parameter:
         if self.positional:
             return flags
         long_names = [self.spelling, *self.aliases]
-        width = 0 if self.is_switch or self.flag.count else self.shape.width
-        flags += [FlagSpelling(name, self, width) for name in (*long_names, self.short) if name]
+        flags += [
+            FlagSpelling(name, self, self.flag_width())
+            for name in (*long_names, self.short)
+            if name
+        ]
         if self.is_switch:
             flags += [FlagSpelling(f"--no-{n[2:]}", self, 0, negates=True) for n in long_names]
         return flags

@@ -111,9 +111,9 @@ class Validated(Shape):
             mismatch = Mismatch(f"is wrong: {fault['msg']}")
             mismatch.where = place_of(fault["loc"])
             raise mismatch from None
-        except ValueError as error:
-            if isinstance(error, Mismatch):
-                raise
+        except Mismatch:
+            raise
+        except ValueError as error:  # a field no longer has its declared type
             raise Mismatch(f"is wrong: {' '.join(str(error).split())[:300]}") from None
         if type(value) is not self.native or not hasattr(value, "__pydantic_serializer__"):
             refuse_undeclared(as_json_types(value), declared, "")

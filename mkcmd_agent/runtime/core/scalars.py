@@ -223,6 +223,11 @@ class Parsed(Shape):
             raise Refusal(str(error).rstrip(".") or "it cannot be read") from error
 
 
+def field_names(value: object) -> Iterable[str]:
+    """Those that a model was given, or those of a dataclass."""
+    return getattr(value, "model_fields_set", None) or getattr(value, "__dataclass_fields__", ())
+
+
 def with_paths_read(value: Any, where: str, reading: Reading) -> Any:
     """Each Path that other code has made is treated as one of ours: expanded, and confined."""
     if hasattr(value, "__fspath__") and hasattr(value, "parts"):
@@ -239,9 +244,7 @@ def with_paths_read(value: Any, where: str, reading: Reading) -> Any:
     if type(value) in (list, tuple, set, frozenset) or hasattr(value, "_make"):
         items = [with_paths_read(item, where, reading) for item in value]
         return value._make(items) if hasattr(value, "_make") else type(value)(items)
-    for name in getattr(value, "model_fields_set", None) or getattr(
-        value, "__dataclass_fields__", ()
-    ):
+    for name in field_names(value):
         member = getattr(value, name, None)
         if (read := with_paths_read(member, where, reading)) != member:
             object.__setattr__(value, name, read)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .json_data import Mismatch
 from .problems import Problems
-from .scalars import Choice
+from .scalars import Choice, field_names
 from .shapes import Reading, Refusal, Shape
 from .text import joined
 
@@ -24,8 +24,7 @@ def lateness(shape: Shape) -> int:
 
 def keys_in(value: Any) -> int:
     """How many of the caller's keys a converted value has kept, at any depth."""
-    names = getattr(value, "model_fields_set", None) or getattr(value, "__dataclass_fields__", ())
-    if names:
+    if names := field_names(value):
         value = {name: getattr(value, name, None) for name in names}
     if isinstance(value, dict):
         return len(value) + sum(map(keys_in, value.values()))

@@ -30,7 +30,8 @@ class Finder:
     def __init__(self, search: ModuleType, records: dict[str, Record]) -> None:
         """`records` are those on offer, by their tool's name."""
         self.search, self.records = search, records
-        self.callers = [name for name in CALLERS if name in set(map(caller_of, records.values()))]
+        needed = set(map(caller_of, records.values()))
+        self.callers = [name for name in CALLERS if name in needed]
 
     def listing(self) -> list[JsonObject]:
         find = {
