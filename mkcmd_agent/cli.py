@@ -23,10 +23,14 @@ WRITE_ERRORS = {
 }
 PROJECT_ERRORS = {"not_a_project": "No generated project is at or above --dir."}
 NEWER_RUNTIME = {"runtime_newer": "The project's runtime is newer than this generator."}
-CHECK_ERRORS = {
-    **PROJECT_ERRORS,
+RUNTIME_ERRORS = {
     "runtime_outdated": "The project's runtime is older than this generator; run `upgrade`.",
     **NEWER_RUNTIME,
+}
+CLIENT_ERRORS = {**RUNTIME_ERRORS, "name_taken": "The package has a client.py of its own."}
+CHECK_ERRORS = {
+    **PROJECT_ERRORS,
+    **RUNTIME_ERRORS,
     "check_failed": "There are faults; `details` lists them all.",
 }
 
@@ -86,9 +90,11 @@ def init(
         "mkcmd-agent add --name sync",
         "mkcmd-agent add --name 'users <user_id> show' --summary 'Show one user.'",
         "mkcmd-agent add --name log --wrap 'git log --max-count={limit:int=10} -- {path:path}'",
+        "mkcmd-agent add --name 'issues <number> show' --http 'GET /issues/{number:int}'",
     ],
     errors={
         **PROJECT_ERRORS,
+        **CLIENT_ERRORS,
         "command_exists": "The command or its files exist; --force rewrites them.",
         "route_collision": "Another route or file needs the same module or tool name.",
         "move_breaks_imports": "A command must move into its group, and imports would break.",
@@ -112,11 +118,65 @@ def add(
             " {name:path?} (optional), {names...} (list), {--all name:bool}, {-e name?}."
         ),
     ] = None,
+    http: Annotated[
+        str | None,
+        typer.Option(
+            help="An endpoint to call: a method and a path, with placeholders such as {name},"
+            " {name:int}, {name:path} (keeps slashes) and, in the query, {name?} and {names...}."
+        ),
+    ] = None,
 ) -> results.Added:
     """Write a command and its test, and register it."""
     from mkcmd_agent.jobs.add import add_command
 
-    return add_command(context_of(ctx), name, summary, dir, wrap, force=force, dry_run=dry_run)
+    return add_command(
+        context_of(ctx), name, summary, dir, wrap, http, force=force, dry_run=dry_run
+    )
+
+
+@app.command()
+@command(
+    examples=[
+        "mkcmd-agent openapi --file openapi.yaml",
+        "mkcmd-agent openapi --file openapi.yaml --tag orders --dry-run",
+    ],
+    errors={
+        **PROJECT_ERRORS,
+        **CLIENT_ERRORS,
+        "invalid_document": "The file is no OpenAPI document, is broken, or is past a limit.",
+        "different_api": "The document lacks most of the operations that have commands.",
+        "invalid_ledger": "_api.json, the record of the last run, cannot be read.",
+        "route_collision": "A group that it needs has another setup, or hides a module.",
+        "registry_unrecognised": "COMMANDS is not a literal list of strings.",
+        **WRITE_ERRORS,
+    },
+    render=results.render_imported,
+    idempotent=True,
+)
+def openapi(
+    ctx: typer.Context,
+    file: Annotated[
+        Path, typer.Option(help="Swagger 2.0, or OpenAPI 3.0 or 3.1, as JSON or YAML.")
+    ],
+    tag: Annotated[
+        list[str] | None, typer.Option(help="Only the operations with this tag.")
+    ] = None,
+    group: Annotated[str | None, typer.Option(help="Put all the commands in this group.")] = None,
+    dir: ProjectDir = Path("."),
+    dry_run: DryRun = False,
+    force: Annotated[
+        bool,
+        typer.Option(
+            help="Also replace edited commands, after a backup, and restore removed ones."
+        ),
+    ] = False,
+) -> results.Imported:
+    """Write a command for each operation of an API, or bring them up to date."""
+    from mkcmd_agent.jobs.openapi import import_document
+
+    return import_document(
+        context_of(ctx), file, dir, tag or [], group, force=force, dry_run=dry_run
+    )
 
 
 @app.command()

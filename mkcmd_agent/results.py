@@ -2,6 +2,8 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from mkcmd_agent.runtime.core import one_line
+
 
 class Initialised(TypedDict):
     name: str
@@ -20,6 +22,33 @@ class Added(TypedDict):
     files: list[str]
     removed: NotRequired[list[str]]
     backups: NotRequired[list[str]]
+    next: list[str]
+
+
+class Skipped(TypedDict):
+    operation: str
+    reason: str
+
+
+class ByVerb(TypedDict):
+    """A command that is less safe than its method says."""
+
+    command: str
+    operation: str
+    effect: Literal["read", "write", "destroy"]
+
+
+class Imported(TypedDict):
+    commands: int
+    dryRun: bool
+    files: list[str]
+    removed: list[str]
+    edited: list[str]
+    backups: list[str]
+    skipped: list[Skipped]
+    byVerb: list[ByVerb]
+    setup: str
+    variables: list[str]
     next: list[str]
 
 
@@ -62,3 +91,17 @@ def render_checked(result: Checked) -> str:
     warnings = len(result["findings"]) - errors
     lines.append(f"commands: {result['commands']}, errors: {errors}, warnings: {warnings}")
     return "\n".join(lines)
+
+
+def render_imported(result: Imported) -> str:
+    lines = [f"skipped {each['operation']}: {each['reason']}" for each in result["skipped"]]
+    for each in result["byVerb"]:
+        kind = "destructive" if each["effect"] == "destroy" else "not read-only"
+        lines.append(f"{kind}, by its verb: {each['command']} ({each['operation']})")
+    lines += [f"edited, so left alone: {file}" for file in result["edited"]]
+    lines += [f"backed up: {file}" for file in result["backups"]]
+    written, removed = len(result["files"]), len(result["removed"])
+    counts = f"commands: {result['commands']}, files written: {written}, removed: {removed}"
+    lines.append(counts + (" (a dry run)" if result["dryRun"] else ""))
+    lines.append(f"settings: {', '.join(result['variables'])}, read by {result['setup']}")
+    return "\n".join(map(one_line, [*lines, *(f"next: {line}" for line in result["next"])]))

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import sys
 
 import pytest
@@ -29,8 +30,8 @@ def test_each_session_prints_what_the_page_says(page, project, mkcmd, tmp_path):
     write_tree(tmp_path, {"bin/my-cli": f'#!/bin/sh\nexec {shlex.join(project.argv)} "$@"\n'})
     (tmp_path / "bin/my-cli").chmod(0o755)
     env = {**project.env, "PATH": f"{tmp_path}/bin:{BIN}:{ENV['PATH']}"}
-    for language, block in blocks(page.read_text(), "python|console"):
-        if language == "python":
+    for language, block in blocks(page.read_text(), "python|console|yaml"):
+        if language != "console" and block.startswith("# "):
             save_source(project, mkcmd, block)
         for line, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
             done = run("sh", "-c", f"exec 2>&1; {line}", cwd=project.root, env=env)
@@ -81,6 +82,7 @@ def test_the_examples_page(clone, tmp_path):
 
 def test_the_generators_own_examples(mkcmd, project):
     (project.root / "released.json").write_text(project("describe").stdout)
+    shutil.copy(REPO / "tests/shop.yaml", project.root / "openapi.yaml")
     for entry in mkcmd.describe()["commands"][:-1]:  # test_build.py runs those of `build`
         for example in entry["examples"]:
             assert mkcmd.json(*shlex.split(example)[1:], cwd=project.root)["ok"], example

@@ -170,7 +170,15 @@ def test_the_configuration_under_uvx_outlasts_the_cache(project, tmp_path):
 def test_the_generators_tools_never_pass_the_root(mkcmd, project):
     inside = project.root / "tests"
     with mkcmd.serve("--root", inside) as server:
-        assert list(server.tools()) == ["init", "add", "check", "upgrade", "build", "result_read"]
+        assert list(server.tools()) == [
+            "init",
+            "add",
+            "openapi",
+            "check",
+            "upgrade",
+            "build",
+            "result_read",
+        ]
         assert server.error("add", name="sync")["code"] == "not_a_project"
         assert server.error("add", name="sync", dir="..")["code"] == "outside_root"
         (inside / "away").symlink_to(project.root.parent / "elsewhere")

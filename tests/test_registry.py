@@ -29,6 +29,20 @@ def test_a_patch_follows_the_layout(before, after):
 
 
 @pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('["x", "a", "y"]', '["a", ]'),
+        ('[\n    "x",\n    "y",\n    "a",\n]', '[\n    "a",\n]'),
+        ('[\r\n\t"a",\r\n\t"x",\r\n\t"y"\r\n]', '[\r\n\t"a",\r\n]'),
+        ('[\n  "x",  # one, two\n  "a",\n]', '[\n  # one, two\n  "a",\n]'),
+    ],
+)
+def test_a_removal_takes_the_line_and_leaves_the_comment(before, after):
+    registry = Registry(f"COMMANDS = {before}".encode(), "file")
+    assert registry.without_routes(["x", "y"]).decode() == f"COMMANDS = {after}"
+
+
+@pytest.mark.parametrize(
     "source",
     [
         "COMMANDS = base + extra",
@@ -71,4 +85,11 @@ def test_any_layout_is_patched_rightly_or_refused():
         remaining = iter(result)
         assert all(character in remaining for character in source), source
         patched += 1
+        gone = chance.sample(new["COMMANDS"], 2)
+        try:
+            exec(Registry(result.encode(), "file").without_routes(gone), old)
+        except CliError:
+            assert "(" in inside
+        else:
+            assert old["COMMANDS"] == [each for each in new["COMMANDS"] if each not in gone], source
     assert patched > 2000

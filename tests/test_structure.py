@@ -12,9 +12,9 @@ from mkcmd_agent.runtime import core
 from support import REPO, RUNTIME_PYTHON, Program, write_tree
 
 # Each may import only those before it.
-PACKAGES = (
-    "runtime results project changes codegen checks packing jobs adapter cli __main__".split()
-)
+PACKAGES = """
+    runtime results project changes codegen openapi checks packing jobs adapter cli __main__
+""".split()
 
 
 def imports_in(file):

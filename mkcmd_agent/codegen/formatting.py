@@ -1,6 +1,7 @@
 """ruff lays out the source that we write."""
 
 import subprocess
+import tempfile
 from pathlib import Path
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
@@ -14,12 +15,26 @@ def ruff_format(folder: Path, *arguments: str, source: str = "") -> bytes:
     return done.stdout
 
 
+def in_owners_style(root: Path, *arguments: str, source: str = "") -> bytes:
+    try:
+        return ruff_format(root, *arguments, source=source)
+    except subprocess.CalledProcessError:  # the owner's settings are for another ruff
+        return ruff_format(root, *arguments, *TEMPLATE_SETTINGS, source=source)
+
+
 def formatted(source: str, file: str, root: Path) -> bytes:
     """In the style of the project at `root`, where it will be `file`."""
-    try:
-        return ruff_format(root, "--stdin-filename", file, source=source)
-    except subprocess.CalledProcessError:  # the owner's settings are for another ruff
-        return ruff_format(root, "--stdin-filename", file, *TEMPLATE_SETTINGS, source=source)
+    return in_owners_style(root, "--stdin-filename", file, source=source)
+
+
+def all_formatted(sources: dict[str, str], root: Path) -> dict[str, bytes]:
+    """In one run. ruff takes the settings of its working folder for files that lie elsewhere."""
+    with tempfile.TemporaryDirectory() as scratch:
+        files = {path: Path(scratch, f"m{number}.py") for number, path in enumerate(sources)}
+        for path, file in files.items():
+            file.write_bytes(sources[path].encode())
+        in_owners_style(root, "--no-respect-gitignore", "--config", "include=['*.py']", scratch)
+        return {path: file.read_bytes().replace(b"\r\n", b"\n") for path, file in files.items()}
 
 
 def format_folder(folder: Path) -> None:

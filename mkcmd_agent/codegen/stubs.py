@@ -57,13 +57,10 @@ def test_imports(project: Project) -> str:
     return f"from {project.package}.testing import Cli\n" if project.is_embedded else ""
 
 
-def test_opening(project: Project, name: str) -> str:
+def test_opening(project: Project, name: str, *fixtures: str) -> str:
     """An owner's conftest.py has no `cli` fixture of ours, and may have one of its own."""
-    return (
-        f"def {name}(tmp_path):\n    cli = Cli(tmp_path)"
-        if project.is_embedded
-        else f"def {name}(cli):"
-    )
+    parameters = ", ".join(["tmp_path" if project.is_embedded else "cli", *fixtures])
+    return f"def {name}({parameters}):" + ("\n    cli = Cli(tmp_path)" * project.is_embedded)
 
 
 def unwritten(project: Project, route: str, summary: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """`add`: write a command's module and test, and patch the registry."""
 
+import re
 from pathlib import Path
 
 from mkcmd_agent.changes.lock import locked
@@ -12,7 +13,7 @@ from mkcmd_agent.project.finding import find_project
 from mkcmd_agent.project.imports import imports_broken_by_move
 from mkcmd_agent.project.layout import Project, shell_line
 from mkcmd_agent.project.modules import declared_tool
-from mkcmd_agent.project.names import MAX_NAME_LENGTH, slug
+from mkcmd_agent.project.names import DEVICE_NAMES, MAX_NAME_LENGTH, slug
 from mkcmd_agent.project.registry import Registry
 from mkcmd_agent.results import Added
 from mkcmd_agent.runtime import core
@@ -26,6 +27,7 @@ def add_command(
     summary: str | None,
     folder: Path,
     wrap: str | None,
+    http: str | None = None,
     *,
     force: bool,
     dry_run: bool,
@@ -34,16 +36,16 @@ def add_command(
     command = core.route_name(route)
     quoting.require_text(summary or "", "--summary")
     summary = " ".join((summary or "").split())
+    if wrap is not None and http is not None:
+        raise UsageError("--wrap does not go with --http.", "Give one of the two.")
     project = find_project(ctx, folder)
     with locked(project.root):
         plan = Plan(project.root)
         registry = Registry(plan.read(project.registry) or b"", project.registry, [route])
         module_file = project.module_file(route)
         test_file = project.test_file(route)
-        if wrap is None:
-            module, test = stubs.unwritten(project, route, summary)
-        else:
-            module, test = wrapped(project, route, module_file, summary, wrap)
+        if http is not None and " " not in command:
+            module_file = f"{project.stem(route)}/index.py"  # a setup needs a folder to apply to
         refuse_collisions(project, plan, route, registry.routes)
         if not force:
             refuse_existing(plan, route, registry.routes, [module_file, test_file])
@@ -52,6 +54,14 @@ def add_command(
             groups.append(command)
         for group in groups:
             make_group(project, plan, group, registry.routes)
+        if http is not None:
+            from mkcmd_agent.jobs.api_access import http_command
+
+            module, test = http_command(project, plan, route, groups, summary, http)
+        elif wrap is not None:
+            module, test = wrapped(project, route, module_file, summary, wrap)
+        else:
+            module, test = stubs.unwritten(project, route, summary)
         plan.write(module_file, formatted(module, module_file, project.root), backup=True)
         plan.write(test_file, formatted(test, test_file, project.root), backup=True)
         if route not in registry.routes:
@@ -76,11 +86,13 @@ def add_command(
     return result
 
 
-def checked_route(name: str) -> str:
+def checked_route(name: str, flag: str = "--name") -> str:
     route = " ".join(name.split())
     fault = core.route_fault(route)
     if any(len(word) > MAX_NAME_LENGTH for word in route.split()):
         fault = f"a word has at most {MAX_NAME_LENGTH} characters"
+    if device := next((word for word in route.split() if re.fullmatch(DEVICE_NAMES, word)), None):
+        fault = f"Windows cannot have a file or a folder named `{device}`"
     for segment in core.route_segments(route):
         fault = fault or stubs.parameter_fault(segment)
     if not fault:
@@ -90,7 +102,7 @@ def checked_route(name: str) -> str:
         for index, word in enumerate(route.split())
     )
     example = near if near != route and not core.route_fault(near) else "users <user_id> show"
-    hint = f"Use lowercase words, with <segments> after the first, such as --name '{example}'."
+    hint = f"Use lowercase words, with <segments> after the first, such as {flag} '{example}'."
     raise UsageError(f"Invalid command name {name!r}: {fault}.", hint)
 
 

@@ -10,12 +10,14 @@ from mkcmd_agent.codegen.formatting import formatted
 from mkcmd_agent.project.finding import find_project
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.runtime_files import (
+    CLIENT_FILE,
     body_digest,
     decoded,
     owners_preamble,
     read_header,
     refuse_newer,
     shipped,
+    shipped_client,
     surface_of,
 )
 from mkcmd_agent.results import Upgraded
@@ -27,6 +29,10 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
     with locked(project.root):
         plan = Plan(project.root)
         ours = shipped()
+        if read_header(
+            plan.read(f"{project.source}/{CLIENT_FILE}") or b""
+        ):  # else it is the owner's
+            ours[CLIENT_FILE] = shipped_client()
         present = runtime_in(project, plan, ours)
         for name, source in sorted(present.items()):
             refuse_newer(name, source)

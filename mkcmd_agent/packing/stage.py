@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mkcmd_agent.project.environment import run_tool
 from mkcmd_agent.project.layout import Project
+from mkcmd_agent.project.litter import FOR_DEVELOPERS
 from mkcmd_agent.runtime.core import MANIFEST_FILE, CliError, Context, env_prefix
 
 LOAD_SECONDS = 120
@@ -36,7 +37,7 @@ class Stage:
             if file.is_file()
             and not file.relative_to(self.folder).parts[0].endswith(".dist-info")
             and file.suffix not in (".py", ".pyi", ".pyc", ".so", ".pyd")
-            and file.name not in ("py.typed", MANIFEST_FILE, "AGENTS.md")
+            and file.name not in ("py.typed", MANIFEST_FILE, *FOR_DEVELOPERS)
         ]
 
     def verify(self, artefact: str, argv: list[str | Path], program: str) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mkcmd_agent.project.imports import modules_needed_by
 from mkcmd_agent.project.layout import Project
-from mkcmd_agent.project.litter import is_litter
+from mkcmd_agent.project.litter import FOR_DEVELOPERS, is_litter
 from mkcmd_agent.runtime.core import CliError
 
 FILE_MODE = 0o100644 << 16
@@ -34,8 +34,8 @@ class Wheel:
         It leaves out what .gitignore names, and a group may well be called `env` or `build`.
         """
         left_out = []
-        ours = (f"{project.source}/{part}" for part in ("commands/", "surfaces/", "core.py", "__"))
-        prefixes = tuple(ours)
+        ours = ("commands/", "surfaces/", "core.py", "client.py", "__")
+        prefixes = tuple(f"{project.source}/{part}" for part in ours)
         for path in sorted((project.root / project.top_source).rglob("*")):
             file = path.relative_to(project.root).as_posix()
             name = path.relative_to(project.root / project.import_root).as_posix()
@@ -43,7 +43,7 @@ class Wheel:
                 continue
             if path.suffix == ".py" and file.startswith(prefixes):
                 self.add(name, path.read_bytes())
-            elif not path.name.startswith(".") and path.name != "AGENTS.md":
+            elif not path.name.startswith(".") and path.name not in FOR_DEVELOPERS:
                 left_out.append(file)
         self.refuse_missing_modules(project, left_out)
         return left_out

@@ -22,6 +22,8 @@ def code_digest(source: str) -> str | None:
 
 
 def comments_of(source: str) -> list[str]:
+    if "#" not in source:  # the tokenizer is slow
+        return []
     tokens = tokenize.generate_tokens(io.StringIO(source).readline)
     return [token.string for token in tokens if token.type == tokenize.COMMENT]
 

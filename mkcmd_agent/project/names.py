@@ -10,6 +10,7 @@ from mkcmd_agent.runtime.core import UsageError
 
 MAX_NAME_LENGTH = 64
 WORD = r"[a-z0-9](?:[a-z0-9._-]*[a-z0-9])?"
+DEVICE_NAMES = r"con|prn|aux|nul|com\d|lpt\d"  # Windows allows no file or folder of these names
 
 # What a project's own environment holds: its interpreter, its tools and their dependencies.
 TAKEN_DISTRIBUTIONS = re.compile(
@@ -20,7 +21,7 @@ TAKEN_DISTRIBUTIONS = re.compile(
 TAKEN_COMMANDS = re.compile(
     r"(python|pythonw|pypy|pip|pydoc)[\d.]*t?|(de)?activate([._].*)?|uvx?|ruff|py\.?test|d?mypyc?"
     r"|coverage[-\d.]*|stubgen|stubtest|pygmentize"
-    r"|(con|prn|aux|nul|com\d|lpt\d)(\..*)?"  # Windows' device names
+    rf"|({DEVICE_NAMES})(\..*)?"
 )
 # Importable names that `sys.stdlib_module_names` lacks: those of other Python versions, and ones
 # that the interpreter, pytest, mypy or the project's layout claim.
@@ -67,12 +68,22 @@ def is_taken(distribution: str, command: str) -> bool:
     return bool(TAKEN_DISTRIBUTIONS.fullmatch(normalised) or TAKEN_COMMANDS.fullmatch(command))
 
 
+def in_ascii(text: str) -> str:
+    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+
+
 def slug(text: str) -> str:
     """The nearest lowercase, dashed word; empty if there is none."""
-    letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    return re.sub(r"[^a-z0-9]+", "-", letters.lower())[: MAX_NAME_LENGTH - 4].strip("-")
+    return re.sub(r"[^a-z0-9]+", "-", in_ascii(text).lower())[: MAX_NAME_LENGTH - 4].strip("-")
 
 
 def suggest(name: str) -> str:
     near = slug(name) or "my-cli"
     return f"{near}-cli" if is_taken(near, near) else near
+
+
+def words_in(name: str) -> list[str]:
+    """Those of `listOAuth2Apps`, `page_size` or `vector-stores`, in lowercase ASCII."""
+    letters = re.sub(r"OAuth|GitHub|GitLab|IPv", lambda word: word[0].capitalize(), in_ascii(name))
+    words = re.findall(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+", letters)
+    return [word.lower() for word in words]

@@ -1,8 +1,9 @@
-"""Reading and patching `COMMANDS = [...]`. A patch only inserts: every other byte stays."""
+"""Reading and patching `COMMANDS = [...]`. A patch changes only its own routes."""
 
 import ast
 import codecs
 import itertools
+import re
 from collections.abc import Sequence
 
 from mkcmd_agent.runtime.core import CliError
@@ -59,6 +60,33 @@ class Registry:
             return source[:after_last] + comma + middle + block + source[closing_line:]
         inline = comma + b" " + b", ".join(items) + trailing if last else b", ".join(items)
         return source[:after_last] + inline + source[after_last:]
+
+    def without_routes(self, routes: Sequence[str]) -> bytes:
+        """Each goes with its comma, and with its line if that leaves it blank. Comments stay."""
+        source, unwanted = self.source, set(routes)
+        kept, position = [], 0
+        stops = [*map(self.start, self.node.elts[1:]), self.end(self.node) - 1]
+        for item, route, stop in zip(self.node.elts, self.routes, stops, strict=False):
+            if route not in unwanted:
+                continue
+            start, end = self.start(item), self.end(item)
+            after = re.sub(rb"(#[^\r\n]*)|, *", rb"\1", source[end:stop])
+            if re.search(rb"[()]", re.sub(rb"#[^\r\n]*", b"", after)):
+                raise UnrecognisedRegistry(
+                    f'Cannot take "{route}" out of {self.file}, as it stands among brackets.',
+                    code="registry_unrecognised",
+                    hint="Make each item of COMMANDS a plain string.",
+                )
+            is_first_on_line = not source[self.line_starts[item.lineno - 1] : start].strip()
+            if is_first_on_line and (blank := re.match(rb"[ \t]*(\r\n|\r|\n)([ \t]*)", after)):
+                is_last = stop == stops[-1] and blank.end() == len(after)
+                kept.append(source[position:start])
+                if is_last or after[blank.end() :]:  # what follows has an indent of its own
+                    kept = [b"".join(kept).rstrip(b" \t"), after[blank.end(1) :]]
+            else:
+                kept += [source[position:start], after]
+            position = stop
+        return b"".join([*kept, source[position:]])
 
     def end_of_code(self, start: int, stop: int) -> int:
         """After the last item there can be only brackets, a comma, comments and space."""

@@ -15,6 +15,7 @@ from mkcmd_agent.project.digest import code_digest
 from mkcmd_agent.runtime.core import CliError
 
 FOLDER = Path(runtime.__file__).parent
+CLIENT_FILE = "client.py"
 HEADER = re.compile(
     r"# mkcmd-agent runtime (\d+(?:\.\d+)*)\n# body-sha256: (\w+)\n(?:# surfaces:(.*)\n)?"
 )
@@ -37,6 +38,11 @@ def shipped() -> dict[str, bytes]:
     sources = {"core.py": assembled_core(FOLDER / "core").encode()}
     sources |= {name: (FOLDER / name).read_bytes() for name in surface_files()}
     return {name: stamped(name, VENDORED + source) for name, source in sources.items()}
+
+
+def shipped_client() -> bytes:
+    """Only a project with API commands gets it."""
+    return stamped(CLIENT_FILE, VENDORED + (FOLDER / CLIENT_FILE).read_bytes())
 
 
 @contextmanager

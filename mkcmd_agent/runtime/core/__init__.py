@@ -30,6 +30,7 @@ from .errors import CliError, UsageError
 from .errors import ErrorJson as ErrorJson
 from .errors import after_run as after_run
 from .errors import error_json as error_json
+from .errors import redact_json as redact_json
 from .event_loop import EventLoop as EventLoop
 from .execute import as_cli_error as as_cli_error
 from .execute import execute as execute
@@ -43,6 +44,7 @@ from .help import rows_with_fields as rows_with_fields
 from .hints import Hint as Hint
 from .inputs import parse_json_input as parse_json_input
 from .json_data import MAX_INPUT_BYTES as MAX_INPUT_BYTES
+from .json_data import as_json_types as as_json_types
 from .json_data import dump_json as dump_json
 from .json_data import is_finite as is_finite
 from .json_data import load_json as load_json

@@ -54,6 +54,10 @@ class Arguments:
             self.problems.add(f"{origin.label} was given more than once{also}.", "Give it once.")
         self.values[name], self.origins[name] = value, origin
 
+    def named_by_caller(self) -> frozenset[str]:
+        origins = self.origins.items()
+        return frozenset(name for name, origin in origins if origin.source in ("argv", "json"))
+
     def settable(self) -> dict[str, Parameter]:
         return {key: each for key, each in self.command.by_key.items() if each.on_mcp}
 

@@ -42,6 +42,8 @@ class Context:
     json = False
     cancelled = False
     root: str | None = None  # set on MCP: the folder that callers' paths must stay in
+    given: frozenset[str] = frozenset()  # the parameters that the caller named, even as null
+    _arguments: Any = None  # the call's `Arguments`, for client.py
     _bar_drawn_at = 0.0
     _unwinding_thread: int | None = None
     _stop_signal: int = signal.SIGINT  # what cancelling passes on to a program

@@ -30,6 +30,7 @@ def execute(given: Arguments, ctx: CallContext, emit: Callable[[Any], object] = 
     if ctx.read_only and not command.options.get("read_only"):
         raise read_only_error(command.name)
     values = given.bound = given.bind(ctx)
+    ctx.given, ctx._arguments = given.named_by_caller(), given
     given.confirm(values)
     if note := deprecation(command.options.get("deprecated")):
         ctx.log(f"warning: `{command.name}`: {note}")

@@ -41,7 +41,11 @@ class Parameter:
         self.item = bare.item.bare() if isinstance(bare, ListOf) else bare
         self.repeats = bare.repeats and not (positional and isinstance(bare, Object))
         self.is_switch = bare.label == "boolean" and not positional
-        if self.default is ABSENT and (self.is_switch or self.flag.count):
+        if (
+            self.default is ABSENT
+            and (self.is_switch or self.flag.count)
+            and not self.flag.required
+        ):
             self.default = False if self.is_switch else 0
         self.word = (self.flag.name or self.key.strip("_").replace("_", "-")).lstrip("-")
         self.spelling = f"<{self.word}>" if positional else f"--{self.word}"

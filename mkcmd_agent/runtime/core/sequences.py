@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .containers import as_container
 from .json_data import Mismatch, as_json_type
-from .shapes import Reading, Refusal, Shape
+from .shapes import Reading, Refusal, Shape, is_json_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,11 @@ class ListOf(Shape):
         return {"type": "array", "items": self.item.schema(output)}
 
     def from_words(self, words: Any) -> Any:
-        return list(map(self.item.from_words, words)) if type(words) is list else words
+        if type(words) is not list:
+            return words
+        if self.item.opener == "{" and len(words) == 1 and is_json_text(words, "["):
+            return words[0]  # no object starts so, so it is the whole list
+        return list(map(self.item.from_words, words))
 
     def read(self, value: Any, where: str, reading: Reading) -> Any:
         items = as_container(value, list)

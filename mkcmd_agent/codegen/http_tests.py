@@ -1,0 +1,64 @@
+"""The tests that come with API commands. None of them reaches the API."""
+
+import shlex
+
+from mkcmd_agent.codegen import stubs
+from mkcmd_agent.codegen.endpoints import Endpoint
+from mkcmd_agent.codegen.http_module import example_words
+from mkcmd_agent.codegen.quoting import python_string, python_strings
+from mkcmd_agent.project.layout import Project
+
+FAKE_API = '''\
+@pytest.fixture
+def fake_api():
+    """A server on this machine. It notes each request, and answers with an empty list."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def answer(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            server.requests.append((self.command, self.path))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"[]")
+
+        do_{method} = answer
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.url = [], f"http://127.0.0.1:{{server.server_port}}"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+'''
+
+
+def endpoint_test(project: Project, route: str, endpoint: Endpoint, prefix: str) -> str:
+    """It runs the command's example against a fake server. `prefix` is that of the variables."""
+    words = shlex.split(" ".join(example_words(route, endpoint)))
+    words = [word for word in words if word != "--dry-run"]
+    words += ["--yes"] if endpoint.effect == "destroy" else []
+    opening = endpoint.path.partition("{")[0].partition("?")[0]
+    is_plain = all(c.isascii() and (c.isalnum() or c in "/-_.") for c in opening)
+    return f"""\
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+{stubs.test_imports(project) and chr(10)}{stubs.test_imports(project)}
+
+{FAKE_API.format(method=endpoint.method)}
+
+{stubs.test_opening(project, "test_calls_the_endpoint", "fake_api")}
+    reply = cli.json({python_strings(words)}, env={{"{prefix}_URL": fake_api.url}})
+    assert reply["ok"], reply
+    [(method, path)] = fake_api.requests
+    assert method == "{endpoint.method}"
+    assert {python_string(opening if is_plain else "/")} in path
+"""
+
+
+def loading_test(project: Project) -> str:
+    return f"""\
+{stubs.test_opening(project, "test_each_command_loads")}
+    commands = cli.json("help")["result"]["commands"]
+    assert [each["name"] for each in commands if "error" in each] == []
+"""

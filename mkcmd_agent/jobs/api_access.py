@@ -1,0 +1,101 @@
+"""What API commands need around them: client.py, the setup, and its import in their group."""
+
+from mkcmd_agent.changes.plan import Plan
+from mkcmd_agent.codegen.formatting import formatted
+from mkcmd_agent.codegen.http_module import endpoint_module
+from mkcmd_agent.codegen.http_setup import (
+    SETUP_FILE,
+    SETUP_NAME,
+    Access,
+    setup_import,
+    setup_module,
+)
+from mkcmd_agent.codegen.http_template import parse_endpoint
+from mkcmd_agent.codegen.http_tests import endpoint_test
+from mkcmd_agent.project.layout import Project
+from mkcmd_agent.project.modules import keyword_texts
+from mkcmd_agent.project.runtime_files import (
+    CLIENT_FILE,
+    read_header,
+    require_current,
+    shipped_client,
+)
+from mkcmd_agent.project.setups import setup_in, with_import
+from mkcmd_agent.runtime.core import CliError, env_prefix
+
+
+def current(plan: Plan, path: str) -> bytes | None:
+    """As it will be once the plan is applied."""
+    return plan.writes[path] if path in plan.writes else plan.read(path)
+
+
+def plan_client(project: Project, plan: Plan) -> None:
+    path = f"{project.source}/{CLIENT_FILE}"
+    present = plan.read(path)
+    if (present is not None and not read_header(present)) or (plan.root / path[:-3]).is_dir():
+        message = f"The HTTP client goes in {path}, and the project has its own of that name."
+        raise CliError(message, code="name_taken", hint="Rename yours.")
+    if present is None:
+        source = shipped_client()
+        is_ours_to_format = not project.is_embedded
+        plan.write(
+            path, source if is_ours_to_format else formatted(source.decode(), path, plan.root)
+        )
+
+
+def variable_prefix(project: Project, plan: Plan, setup_file: str) -> str:
+    """MY_CLI for a project's first API. Another gets its own, lest it get the first's token."""
+    for variable in keyword_texts(plan.read(setup_file) or b"", "Param", "env"):
+        if variable.endswith("_URL"):
+            return variable.removesuffix("_URL")
+    prefix = env_prefix(project.bin)
+    others = (plan.root / project.commands).rglob(SETUP_FILE)
+    if not any(
+        f'"{prefix}_URL"'.encode() in file.read_bytes().replace(b"'", b'"') for file in others
+    ):
+        return prefix
+    group = setup_file.removeprefix(project.commands).split("/")[1:-1]
+    return env_prefix("_".join([prefix, *(each.strip("_") for each in group or ["api"])]))
+
+
+def setup_of(project: Project, plan: Plan, group: str) -> str | None:
+    """See `setup_in`. The whole program is the group ""."""
+    source = current(plan, f"{project.stem(group)}/__init__.py")
+    return setup_in(source or b"", SETUP_NAME)
+
+
+def attach_setup(project: Project, plan: Plan, group: str, setup_file: str) -> None:
+    path = f"{project.stem(group)}/__init__.py"
+    plan.write(path, with_import(current(plan, path) or b"", setup_import(project, setup_file)))
+
+
+def http_command(
+    project: Project, plan: Plan, route: str, groups: list[str], summary: str, template: str
+) -> tuple[str, str]:
+    """`add --http`: the module and the test, with all else that they need put into the plan."""
+    endpoint = parse_endpoint(template, route, summary)
+    require_current(project.core_file)
+    prefix = plan_hand_written_access(project, plan, groups)
+    module = endpoint_module(project, route, endpoint, None)
+    return module, endpoint_test(project, route, endpoint, prefix)
+
+
+def plan_hand_written_access(project: Project, plan: Plan, groups: list[str]) -> str:
+    """Have the commands in the last of these groups get an `Api`. Returns its variables' prefix."""
+    plan_client(project, plan)
+    setup_file = f"{project.commands}/{SETUP_FILE}"
+    found = {group: setup_of(project, plan, group) for group in ["", *groups]}
+    for group, kind in found.items():
+        if kind not in (None, "other"):
+            own_file = f"{project.stem(group)}/{'__init__.py' if kind == 'api' else SETUP_FILE}"
+            return variable_prefix(project, plan, own_file if plan.read(own_file) else setup_file)
+    prefix = variable_prefix(project, plan, setup_file)
+    free = [group for group in groups if found[group] is None]
+    if not free:
+        message = f"`{groups[-1]}` has a setup of its own, and a group can have only one."
+        raise CliError(message, code="route_collision", hint="Put the command in another group.")
+    if plan.read(setup_file) is None:
+        source = setup_module(project, prefix, Access())
+        plan.write(setup_file, formatted(source, setup_file, plan.root))
+    attach_setup(project, plan, free[0], setup_file)
+    return prefix

@@ -1,0 +1,259 @@
+"""An operation's parameters and body, as the inputs of a command."""
+
+import re
+
+from mkcmd_agent.codegen import stubs
+from mkcmd_agent.codegen.endpoints import Endpoint, Input, Place, python_stem
+from mkcmd_agent.codegen.quoting import python_string
+from mkcmd_agent.openapi import prose
+from mkcmd_agent.openapi.annotations import Annotator
+from mkcmd_agent.openapi.document import Node, Unsupported, as_list, as_node, text_of
+from mkcmd_agent.openapi.operations import FORM, JSON, MULTIPART, Operation
+from mkcmd_agent.openapi.schemas import Schemas, choices_of, is_binary
+from mkcmd_agent.openapi.security import Security
+from mkcmd_agent.project.names import words_in
+from mkcmd_agent.runtime.core import as_text, joined
+
+MAX_HELP = 300  # bytes
+MAX_INPUTS = 500
+PLACES: list[Place] = ["path", "query", "header", "cookie"]
+SEPARATORS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
+OUR_HEADERS = ("accept", "content-type", "content-length", "host", "transfer-encoding", "cookie")
+SLASHED_NAMES = r"(.*_)?(path|filepath|ref|refs|dir|directory)"
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+
+
+def bare_type(media_type: str) -> str:
+    return media_type.partition(";")[0].strip().lower()
+
+
+def is_json(media_type: str) -> bool:
+    return bare_type(media_type).endswith(("/json", "+json")) or bare_type(media_type) == "*/*"
+
+
+class InputReader:
+    def __init__(self, schemas: Schemas, security: Security, operation: Operation) -> None:
+        self.schemas, self.security, self.operation = schemas, security, operation
+
+    def fill(self, endpoint: Endpoint) -> None:
+        """Give it its path, its inputs and its kind of body."""
+        parameters = self.operation.parameters()
+        endpoint.path = self.read_path(endpoint, parameters)
+        for place in PLACES[1:]:
+            for each in parameters:
+                if each["in"] == place and not self.is_left_to_us(each):
+                    endpoint.inputs.append(self.parameter_input(each, place))
+        self.read_body(endpoint)
+        if len(endpoint.inputs) > MAX_INPUTS:
+            raise Unsupported(f"it has over {MAX_INPUTS} inputs")
+
+    def is_left_to_us(self, parameter: Node) -> bool:
+        name = parameter["name"]
+        if parameter["in"] == "header" and not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+            raise Unsupported(f"{name!r} cannot be the name of a header")
+        is_ours = parameter["in"] == "header" and name.lower() in OUR_HEADERS
+        return is_ours or self.security.is_credential(name, parameter)
+
+    def read_path(self, endpoint: Endpoint, parameters: list[Node]) -> str:
+        path = self.operation.path.partition("#")[0]
+        if not path.startswith("/") or re.search(r"[{}]|/\.\.?(/|$)", PLACEHOLDER.sub("x", path)):
+            raise Unsupported("its path is malformed")
+        declared = {each["name"]: each for each in parameters if each["in"] == "path"}
+        for spelled in dict.fromkeys(PLACEHOLDER.findall(path)):
+            name = spelled.strip("+*").removesuffix(":path") or "path"
+            known = declared.get(name) or declared.get(spelled) or {"schema": {"type": "string"}}
+            each = self.parameter_input(known | {"name": name, "required": True}, "path")
+            is_last = path.endswith(f"/{{{spelled}}}")
+            is_named_so = re.fullmatch(SLASHED_NAMES, python_stem(name))
+            keeps_slashes = (
+                spelled != name or known.get("x-multi-segment") or (is_last and is_named_so)
+            )
+            opening = {"label": ".", "matrix": f";{name}="}.get(text_of(known.get("style")), "")
+            if opening and self.schemas.kinds(known.get("schema")) & {"array", "object"}:
+                raise Unsupported(f"the style of its path parameter {name!r} is not supported")
+            hole = f"{opening}{{{name}{':path' if keeps_slashes else ''}}}"
+            path = path.replace(f"{{{spelled}}}", hole)
+            if all(other.wire != name for other in endpoint.inputs):
+                endpoint.inputs.append(each)
+        return path
+
+    def parameter_input(self, parameter: Node, place: Place) -> Input:
+        content = as_node(parameter.get("content"))
+        schema = as_node(next(iter(content.values()), parameter)).get("schema")
+        holds_json = any(map(is_json, content))
+        each = self.input_of(
+            parameter["name"],
+            place,
+            schema if as_node(schema) else {"type": "string"},
+            required=parameter.get("required") is True,
+            about=parameter,
+            in_json=holds_json,
+        )
+        if holds_json:
+            each.encoding = "as_json({})"
+        elif place == "query":
+            self.apply_style(each, schema, parameter, spreads=True)
+        elif place != "path" and self.schemas.kinds(schema) & {"array", "object"}:
+            each.encoding = "delimited({})"
+        return each
+
+    def apply_style(self, each: Input, schema: object, style: Node, *, spreads: bool) -> None:
+        """By itself, `Api` repeats the name of a list, and sends a dict as `name[key]`."""
+        kinds, name = self.schemas.kinds(schema), text_of(style.get("style")) or "form"
+        if name == "deepObject" or kinds not in ({"array"}, {"object"}):
+            return
+        if not style.get("explode", name == "form"):
+            separator = f", {python_string(SEPARATORS[name])}" if name in SEPARATORS else ""
+            each.encoding = f"delimited({{}}{separator})"
+        elif kinds == {"object"}:
+            each.is_spread, each.encoding = spreads, "{}" if spreads else "as_json({})"
+
+    def input_of(
+        self,
+        wire: str,
+        place: Place,
+        schema: object,
+        *,
+        required: bool,
+        about: Node,
+        in_json: bool,
+        takes_files: bool = False,
+    ) -> Input:
+        word = (python_stem(wire) or "value").upper()
+        annotator = Annotator(self.schemas, word, in_json=in_json, takes_files=takes_files)
+        annotation, sample = annotator.typed(schema)
+        each = Input(wire, place, annotation, required, sample=sample)
+        each.nullable = place == "field" and in_json and self.schemas.is_nullable(schema)
+        if required and annotation == "bool":
+            each.annotation = "Annotated[bool, Flag(required=True)]"
+        values = self.schemas.values(schema)
+        choices = choices_of(values[0]) if len(values) == 1 else []
+        if (
+            required
+            and len(choices) == 1
+            and annotation.startswith("Literal")
+            and not each.nullable
+        ):
+            each.default, each.is_constant = annotation.removeprefix("Literal[")[:-1], True
+        each.alias = alias_for(annotator, self.schemas.items(schema)) or alias_for(
+            annotator, schema
+        )
+        each.help = self.help_of(each, schema, about)
+        return each
+
+    def help_of(self, each: Input, schema: object, about: Node) -> str:
+        flat, values = self.schemas.flat(schema), self.schemas.values(schema)
+        said = [node.get("description") for node in (about, flat, *values[:1])]
+        text = next(filter(None, (prose.brief(each, MAX_HELP) for each in said)), "")
+        titled = [
+            f"{as_text(choices_of(v)[0])} is {text_of(v['title'])}"
+            for v in values
+            if "title" in v and len(choices_of(v)) == 1 and v["type"] == "integer"
+        ]
+        fields = self.schemas.fields(
+            self.schemas.items(schema) if "list[" in each.annotation else schema
+        )
+        keys = [f"{key} (required)" if key in fields.required else key for key in fields.schemas]
+        default = flat.get("default")
+        has_default = isinstance(default, (str, int, float)) and default != "" and not each.required
+        return joined(
+            " ",
+            "Deprecated." if True in (about.get("deprecated"), flat.get("deprecated")) else "",
+            text or stubs.describe_name(python_stem(each.wire) or "value"),
+            titled and prose.listed(titled, MAX_HELP) or "",
+            keys and f"Keys: {prose.listed(keys, MAX_HELP)}" or "",
+            has_default
+            and f"The API's default is {prose.listed([as_text(default)[:60]], 200)}"
+            or "",
+            "It may be null." if each.nullable else "",
+        )
+
+    def read_body(self, endpoint: Endpoint) -> None:
+        body = self.operation.request_body()
+        content = {kind: as_node(media) for kind, media in as_node(body.get("content")).items()}
+        if not content:
+            return
+        media_type = min(content, key=lambda kind: self.rank(kind, content))
+        schema, kind = content[media_type].get("schema"), bare_type(media_type)
+        required = body.get("required") is True
+        is_file = any(map(is_binary, self.schemas.values(schema)))
+        if kind in (FORM, MULTIPART):
+            endpoint.body = "form" if kind == FORM else "multipart"
+            self.read_fields(endpoint, schema, as_node(content[media_type].get("encoding")))
+            return
+        if is_json(kind) and not is_file:
+            endpoint.body = "fields" if self.schemas.fields(schema).schemas else "json"
+            if endpoint.body == "fields":
+                self.read_fields(endpoint, schema, {})
+            else:
+                whole = self.input_of(
+                    "body", "body", schema, required=required, about=body, in_json=True
+                )
+                endpoint.inputs.append(whole)
+        else:
+            endpoint.body = "content"
+            endpoint.inputs.append(raw_input(body, is_text=kind[:5] == "text/" and not is_file))
+        usual = "text/plain" if kind[:5] == "text/" and not is_file else "application/octet-stream"
+        if "*" not in kind and kind != (usual if endpoint.body == "content" else JSON):
+            endpoint.content_type = kind if re.fullmatch(r"[!-~]+", kind) else None
+
+    def rank(self, media_type: str, content: dict[str, Node]) -> int:
+        """JSON, unless the document puts a form with a file before it."""
+        kind = bare_type(media_type)
+        if kind == MULTIPART and media_type == next(iter(content)):
+            fields = self.schemas.fields(content[media_type].get("schema")).schemas.values()
+            schemas = [each for field in fields for each in (field, self.schemas.items(field))]
+            if any(is_binary(value) for each in schemas for value in self.schemas.values(each)):
+                return 0
+        return 1 if kind == JSON else 2 if is_json(kind) else 3 if kind in (FORM, MULTIPART) else 4
+
+    def read_fields(self, endpoint: Endpoint, schema: object, encodings: Node) -> None:
+        fields, in_json = self.schemas.fields(schema), endpoint.body == "fields"
+        undeclared = dict.fromkeys(sorted(fields.required - fields.schemas.keys()), Node())
+        for name, field in (fields.schemas | undeclared).items():
+            flat = self.schemas.flat(field)
+            is_credential = not in_json and self.security.is_credential(name, flat)
+            if flat.get("readOnly") is True or is_credential:
+                continue
+            each = self.input_of(
+                name,
+                "field",
+                field,
+                required=name in fields.required,
+                about={},
+                in_json=in_json,
+                takes_files=endpoint.body == "multipart",
+            )
+            if not in_json and "Path" not in each.annotation:
+                self.apply_style(each, field, as_node(encodings.get(name)), spreads=False)
+            endpoint.inputs.append(each)
+        if (
+            self.schemas.flat(schema).get("additionalProperties", False) is not False
+            or not fields.schemas
+        ):
+            about = "More fields of the body, as a JSON object."
+            endpoint.inputs.append(
+                Input(
+                    "fields", "field", "dict[str, Any]", required=False, help=about, is_spread=True
+                )
+            )
+
+
+def alias_for(annotator: Annotator, schema: object) -> tuple[str, str] | None:
+    """A text with a pattern reads better under the name that the document has for it."""
+    members = [schema, *as_list(as_node(schema).get("oneOf") or as_node(schema).get("anyOf"))]
+    for member in map(as_node, members):
+        name = "".join(map(str.title, words_in(text_of(member.get("$ref")).rpartition("/")[2])))
+        if name[:1].isalpha():
+            annotation = annotator.typed(member).annotation
+            if annotation.startswith("Annotated[str") and "pattern=" in annotation:
+                return f"{name.removesuffix('Type')}Text", annotation
+    return None
+
+
+def raw_input(body: Node, *, is_text: bool) -> Input:
+    about = prose.brief(body.get("description"), MAX_HELP)
+    if is_text:
+        annotation = "Annotated[str, Flag(from_file=True)]"
+        return Input("body", "body", annotation, True, about or "The text to send.", ["TEXT"])
+    return Input("file", "body", "Path", True, about or "The file to upload.", ["FILE"])

@@ -1,0 +1,97 @@
+"""A whole document as endpoints."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from mkcmd_agent.codegen.endpoints import Endpoint
+from mkcmd_agent.codegen.http_setup import Access
+from mkcmd_agent.openapi import prose
+from mkcmd_agent.openapi.document import Document, Unsupported, as_list, as_node, text_of
+from mkcmd_agent.openapi.files import invalid_document
+from mkcmd_agent.openapi.inputs import InputReader
+from mkcmd_agent.openapi.naming import Name, precedence, proposed_names
+from mkcmd_agent.openapi.operations import Operation, operations_of
+from mkcmd_agent.openapi.replies import ReplyReader
+from mkcmd_agent.openapi.schemas import Schemas
+from mkcmd_agent.openapi.security import Security
+from mkcmd_agent.openapi.wording import Wording, singular
+from mkcmd_agent.project.names import words_in
+
+MAX_SUMMARY = 160  # bytes
+MAX_DESCRIPTION = 600
+
+
+class Reading(NamedTuple):
+    operation: Operation
+    wording: Wording
+    name: Name
+    endpoint: Endpoint | str  # or else why it has none
+
+
+class Api:
+    def __init__(self, file: Path) -> None:
+        self.document = Document(file)
+        operations, self.unreadable_paths = operations_of(self.document)
+        if not operations:
+            reason = next(iter(self.unreadable_paths.values()), "it has no operation")
+            raise invalid_document(file, reason)
+        self.schemas, self.security = Schemas(self.document), Security(self.document, operations)
+        self.access: Access = self.security.access()
+        methods = Counter(each.path for each in operations)
+        wordings = [Wording(each, is_alone=methods[each.path] == 1) for each in operations]
+        wordings.sort(key=lambda each: precedence(each, methods))
+        endpoints = list(map(self.endpoint_of, wordings))
+        names = proposed_names(
+            wordings, [e if isinstance(e, Endpoint) else None for e in endpoints]
+        )
+        self.readings = [
+            Reading(wording.operation, wording, name, endpoint)
+            for wording, name, endpoint in zip(wordings, names, endpoints, strict=True)
+        ]
+
+    def endpoint_of(self, wording: Wording) -> Endpoint | str:
+        operation = wording.operation
+        summary, description = summary_and_description(wording)
+        endpoint = Endpoint(operation.method, "", wording.effect(), summary, description)
+        endpoint.deprecated = operation.node.get("deprecated") is True
+        try:
+            if operation.method == "TRACE":
+                raise Unsupported("TRACE would echo the credentials")
+            self.security.require_main_server(operation)
+            InputReader(self.schemas, self.security, operation).fill(endpoint)
+            ReplyReader(self.schemas, operation).fill(endpoint)
+        except Unsupported as reason:
+            return str(reason)
+        except RecursionError:
+            return "its schemas are nested too deep"
+        endpoint.name_inputs({each.name for each in self.access.credentials})
+        return endpoint
+
+    def group_summary(self, nouns: list[str]) -> str:
+        """A tag's description, or else the group's own words."""
+        for tag in map(as_node, as_list(self.document.root.get("tags"))):
+            name = "-".join(words_in(text_of(tag.get("name"))))
+            if singular(name) == singular("-".join(nouns)):
+                if text := prose.brief(tag.get("description"), MAX_SUMMARY):
+                    return text
+        words = [*map(singular, nouns[:-1]), nouns[-1]]
+        return prose.as_sentence(" ".join(words).replace("-", " "))
+
+
+def summary_and_description(wording: Wording) -> tuple[str, list[str]]:
+    node, item = wording.operation.node, wording.operation.item
+    said = [
+        *prose.paragraphs_of(node.get("summary")),
+        *prose.paragraphs_of(node.get("description")),
+    ]
+    notes = [each for each in said if re.match(r"(?i)note\b", each)]
+    main = [each for each in dict.fromkeys(said) if each not in notes]
+    for fallback in (" ".join(wording.id_words), item.get("summary"), f"call {wording.operation}"):
+        main = main or prose.paragraphs_of(fallback)
+    summary = prose.shortened(prose.first_sentence(main[0]), MAX_SUMMARY)
+    # Further down come lists, tables and what introduces them.
+    more = [main[0].removeprefix(summary), *main[1:2], *notes[:1]]
+    rest = " ".join(each for each in more if "following" not in each).strip()
+    return summary, [prose.shortened(rest, MAX_DESCRIPTION)] if rest else []
