@@ -166,8 +166,8 @@ def test_each_style_of_parameter(cli, api):
     arguments |= {"extra": {"e": 1}, "where": {"w": [1]}, "a_b": "é", "theme": "a;b"}
     cli.result("reports", "get", "--json-input", json.dumps(arguments), "--ts", "17.000100")
     assert unquote(api.only.target).partition("?")[2].split("&") == [
-        *["e=1", "tags=a", "tags=b", "ids=1,2", "any=x|y", "sort[k]=up"],
-        *['where={"w":[1]}', "ts=17.000100", 'a"b\\=é'],
+        *["tags=a", "tags=b", "ids=1,2", "any=x|y", "sort[k]=up"],
+        *['where={"w":[1]}', "ts=17.000100", 'a"b\\=é', "e=1"],
     ]
     assert (api.only.headers["X-Version"], api.only.headers["Cookie"]) == ("two", "theme=a%3Bb")
 
@@ -215,6 +215,35 @@ def test_swagger_with_a_relative_url(generate, project, api, tmp_path):
         b'{"n":null}',
     )
     assert base64.b64decode(api.only.headers["Authorization"].split()[1]) == b"ada:pw"
+
+
+def test_a_token_that_is_data_and_a_body_that_is_open(generate, project, api, tmp_path):
+    token = {"name": "token", "in": "query", "required": True}
+    price = {"anyOf": [{"type": "number"}, {"type": "string"}]}
+    schema = {"properties": {"name": {}, "price": price}, "additionalProperties": True}
+    body = {"content": {"application/json": {"schema": schema}}}
+    objects = {"type": "array", "items": {"type": "object"}}
+    reply = {
+        "properties": {"errors": objects, "kinds": {"items": {"type": "string"}}, "rows": objects}
+    }
+    listing = {"parameters": [{"name": "cursor", "in": "query"}]}
+    listing["responses"] = {"200": {"content": {"application/json": {"schema": reply}}}}
+    generate(
+        {
+            "/devices": {
+                "get": listing,
+                "put": {"requestBody": body},
+                "delete": {"parameters": [token]},
+            }
+        }
+    )
+    cli = caller(project, api, tmp_path)
+    api.say({"errors": [], "kinds": ["a", "b"], "rows": [{}]})
+    assert cli.result("devices", "list")["items"] == [{}]
+    cli.result("devices", "delete", "--token", "abc", "--yes")
+    cli.result("devices", "update", "--price", "1.10", "--extra-fields", '{"name": 1, "z": null}')
+    assert api.seen[1].target == "/devices?token=abc"
+    assert json.loads(api.seen[2].body) == {"name": 1, "price": "1.10", "z": None}
 
 
 def test_two_schemes_that_go_together(generate, project, api, tmp_path):

@@ -429,6 +429,16 @@ def by_cursor(seen):
     return {"ok": True, "rows": ITEMS[start : start + 50], "meta": {"next_cursor": cursor}}
 
 
+def cursor_at(seen, wrap):
+    start = int(seen.query.get("cursor", 0))
+    return wrap(ITEMS[start:][:50], str(start + 50) if start < 100 else "")
+
+
+def from_one(seen):
+    start = int(seen.query.get("skip", 1))
+    return {"skip": start, "total": 120, "rows": ITEMS[start - 1 :][:50]}
+
+
 def by_last_id(seen):
     start = int(seen.query.get("cursor", 0))
     return {"data": ITEMS[start : start + 50], "has_more": start < 70}
@@ -447,7 +457,37 @@ SERVERS = {  # the command, the server, and how many requests the whole list tak
     "total in a header": ("pages", lambda s: Reply(200, by_number(s), x_total_count=120), 3),
     "total in the body": ("pages", lambda s: {"total_count": 120, "runs": by_number(s)}, 3),
     "offset": ("offsets", lambda s: ITEMS[int(s.query.get("skip", 0)) :][:50], 4),
+    "offset from 1": ("offsets", from_one, 3),
+    "pages from 0": (
+        "pages",
+        lambda s: {"number": (n := int(s.query.get("page", 0))), "content": ITEMS[n * 50 :][:50]},
+        4,
+    ),
+    "all at once, with a link": (
+        "pages",
+        lambda s: Reply(200, ITEMS, x_total_count=120, link="</items?page=2>; rel=next"),
+        1,
+    ),
     "cursor": ("cursors", by_cursor, 3),
+    "cursor in a header": (
+        "cursors",
+        lambda s: cursor_at(s, lambda rows, c: Reply(200, rows, x_ms_cursor=c)),
+        3,
+    ),
+    "cursor in an object": (
+        "cursors",
+        lambda s: cursor_at(
+            s, lambda rows, c: {"errors": [], "result": rows, "result_info": {"cursor": c}}
+        ),
+        3,
+    ),
+    "relative link": (
+        "links",
+        lambda s: cursor_at(
+            s, lambda rows, c: {"data": rows, "next": c and {"uri": f"items?cursor={c}"}}
+        ),
+        3,
+    ),
     "last id": ("cursors", by_last_id, 3),
     "url in the body": (
         "pages",
@@ -530,6 +570,14 @@ def test_a_list_that_cannot_be_paged_says_that_it_is_short(cli, api):
     api.say({"rows": [1], "has_more": True, "took": 3})
     assert cli.result("links")["meta"] == {"took": 3, "incomplete": True}
     assert cli.error("links", "--all", code="incomplete_list")["details"]["items"] == [1]
+    api.say({"rows": [1], "next": 7})
+    cli.error("links", "--all", code="incomplete_list")
+    api.say({"a": [1], "total": 3, "state": "x"}, {"a": [2], "total": 3, "state": "y"}, {"a": []})
+    assert cli.result("pages", "--all")["meta"] == {"total": 3, "incomplete": True}
+    api.say({"a": [1]}, {"success": False, "errors": [{"message": "Busy"}]})
+    assert "Busy" in cli.error("pages", "--all", code="invalid")["message"]
+    api.say({"theme": "dark"})
+    assert cli.result("links")["items"] == [{"theme": "dark"}]
     api.say(Reply(200, b"<h1>Sign in</h1>", content_type="text/html"))
     assert "not with a list" in cli.error("pages", code="server_error")["message"]
 

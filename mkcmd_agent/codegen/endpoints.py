@@ -3,6 +3,7 @@
 import keyword
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal
 
 from mkcmd_agent.project.names import words_in
@@ -14,7 +15,7 @@ BodyKind = Literal["fields", "json", "form", "multipart", "content"]  # as `Api`
 MAX_NAME_LENGTH = 50
 
 # The setup's own, and those that a module's body uses.
-RESERVED = {"api", "ctx", "api_url", "api_token", "as_json", "cookies", "delimited"}
+RESERVED = {"api", "ctx", "api_url", "api_token", "as_json", "cookies", "delimited", "with_nulls"}
 RESERVED |= {flag[2:].replace("-", "_") for flag in GLOBAL_FLAGS}
 
 
@@ -77,6 +78,7 @@ class Endpoint:
             each.name = f"{name}_" if keyword.iskeyword(name) or name == "l" else name
 
 
+@cache
 def python_stem(wire: str) -> str:
     """`pageSize` is `page_size`, `+1` is `plus_1`, and `created<` is `created_lt`."""
     spelled = re.sub(r"^-(?=\d)", "minus_", wire)

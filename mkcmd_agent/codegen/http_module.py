@@ -20,7 +20,7 @@ STANDARD_NAMES = {
 }
 OWN_NAMES = {
     "client": """Api ByCursor ById ByOffset ByPage Page as_json basic bearer cookies delimited
-        unless_dry_run""".split(),
+        unless_dry_run with_nulls""".split(),
     "core": ["Context", "Flag", "Param", "command", "setup"],
 }
 OWN_PARAMETERS = {  # by name: its declaration, and its help
@@ -146,9 +146,10 @@ def value_expression(each: Input) -> str:
 
 def entries(endpoint: Endpoint, place: Place) -> list[str]:
     own = [each for each in endpoint.inputs if each.place == place]
-    spread = [f"**({each.name} or {{}})" for each in own if each.is_spread]
+    whole = "with_nulls({})" if endpoint.body == "fields" and place == "field" else "({} or {{}})"
+    spread = [f"**{whole.format(each.name)}" for each in own if each.is_spread]
     named = [f"{python_string(e.wire)}: {value_expression(e)}" for e in own if not e.is_spread]
-    return spread + named
+    return named + spread
 
 
 def dict_expression(endpoint: Endpoint, place: Place) -> str | None:

@@ -5,7 +5,7 @@ from mkcmd_agent.project.names import words_in
 
 PAGE_NAMES = "page pagenumber pageno pagenum pageindex currentpage".split()
 OFFSET_NAMES = "offset skip startindex startat pageoffset".split()
-SIZE_NAMES = "limit perpage pagesize count size maxresults rows top".split()
+SIZE_NAMES = "limit perpage pagesize count size maxresults rows top max".split()
 CURSOR_NAMES = """cursor pagetoken nextpagetoken nexttoken continuationtoken nextcursor startcursor
     pagecursor paginationtoken marker startingafter pageafter nextpage page""".split()
 
@@ -29,6 +29,9 @@ def paging_by_names(query: dict[str, str], counts_from: dict[str, int] | None = 
         return counted("ByPage", page, 1)
     if cursor := find_name(query, CURSOR_NAMES):
         return f"ByCursor({python_string(cursor)})"
-    offsets = OFFSET_NAMES + (["start", "from"] if find_name(query, SIZE_NAMES) else [])
+    offsets = OFFSET_NAMES + (["start", "from", "first"] if find_name(query, SIZE_NAMES) else [])
     offset = find_name(query, offsets, is_number=True)
-    return counted("ByOffset", offset, 0) if offset else None
+    if offset:
+        return counted("ByOffset", offset, 0)
+    opaque = find_name(query, ["offset"])
+    return opaque and f"ByCursor({python_string(opaque)})"

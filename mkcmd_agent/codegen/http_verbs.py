@@ -3,7 +3,10 @@
 from mkcmd_agent.codegen.endpoints import Effect
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
-DESTROYING = set("delete remove revoke uninstall purge destroy erase wipe prune clear".split())
+DESTROYING = set(
+    """delete remove revoke uninstall purge clear destroy drop erase prune terminate truncate
+    wipe""".split()
+)
 READING = set(
     """check compare count describe download fetch find get list lookup preview query read retrieve
     scroll search show view""".split()
@@ -19,7 +22,7 @@ WRITING = set(
     overwrite patch pause pin ping post promote provision publish push put reboot recover redeliver
     refresh regenerate register reject rename renew reopen reorder replace request rerequest rerun
     resend reset restart restore resume retry revert rollback rotate run save send set share
-    shutdown star start stop submit subscribe suspend sync terminate toggle transfer trigger
+    shutdown star start stop submit subscribe suspend sync toggle transfer trigger
     unarchive unassign
     unban unblock undismiss unfollow unlink unlock unmerge unmute unpin unpublish unregister unshare
     unstar unsubscribe unsuspend unwatch update upgrade upload upsert watch write""".split()

@@ -10,7 +10,8 @@ from mkcmd_agent.project.ledger import short_digest
 class GeneratedFiles:
     """`hashes` says what we wrote last time, by path from `home`, and is brought up to date.
 
-    A file that `is_a_start` is meant to be edited: no edit is reported, and `force` spares it.
+    A file that `is_a_start` is meant to be edited. `force` spares it, and no edit is reported,
+    unless it is the setup and we would now write another.
     """
 
     def __init__(self, plan: Plan, home: str, hashes: dict[str, str], *, force: bool) -> None:
@@ -56,7 +57,8 @@ class GeneratedFiles:
             if present is None or (present != source and short_digest(present) != digest):
                 is_edited = present is not None and self.is_edited(path, present)
                 if is_edited and (path in self.starts or not self.force):
-                    self.edited += [] if path in self.starts else [path]
+                    is_outdated = self.hashes.get(key, digest) != digest and path in self.also_ours
+                    self.edited += [path] if is_outdated or path not in self.starts else []
                     continue
                 self.plan.write(path, source, backup=is_edited)
             self.hashes[key] = digest

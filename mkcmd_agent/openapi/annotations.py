@@ -44,10 +44,15 @@ class Annotator:
         if depth > MAX_NESTING or not by_kind or by_kind.keys() - KINDS:
             return ANY
         members = {kind: self.of_kind(kind, found, depth) for kind, found in by_kind.items()}
-        if members.get("string", ANY).annotation == "str":
-            # Text on argv would pass for one of these, and `1.10` would go out as `1.1`.
-            lossy = ("number", "boolean", "integer") if not self.in_json else ()
-            members = {kind: each for kind, each in members.items() if kind not in lossy}
+        # On argv a text would pass for a number, and `1.10` would go out as `1.1`.
+        if members.get("string", ANY).annotation == "str" and not self.in_json:
+            members = {
+                k: v for k, v in members.items() if k not in ("number", "boolean", "integer")
+            }
+        elif (
+            members.keys() == {"number", "string"} and "Literal" not in members["string"].annotation
+        ):
+            del members["number"]  # as a decimal is declared
         first = next(iter(members.values()))
         sample = ["true"] if first.sample == [] and (depth or len(members) > 1) else first.sample
         return Typed(" | ".join(each.annotation for each in members.values()), sample)

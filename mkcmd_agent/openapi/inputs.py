@@ -52,7 +52,10 @@ class InputReader:
         if parameter["in"] == "header" and not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
             raise Unsupported(f"{name!r} cannot be the name of a header")
         is_ours = parameter["in"] == "header" and name.lower() in OUR_HEADERS
-        return is_ours or self.security.is_credential(name, parameter)
+        is_required = parameter.get("required") is True
+        return is_ours or self.security.is_credential(
+            name, parameter["in"], parameter, is_required=is_required
+        )
 
     def read_path(self, endpoint: Endpoint, parameters: list[Node]) -> str:
         path = self.operation.path.partition("#")[0]
@@ -100,6 +103,8 @@ class InputReader:
     def apply_style(self, each: Input, schema: object, style: Node, *, spreads: bool) -> None:
         """By itself, `Api` repeats the name of a list, and sends a dict as `name[key]`."""
         kinds, name = self.schemas.kinds(schema), text_of(style.get("style")) or "form"
+        if name == "deepObject" and kinds == {"array"} and "dict" not in each.annotation:
+            each.wire = each.wire.removesuffix("[]") + "[]"
         if name == "deepObject" or kinds not in ({"array"}, {"object"}):
             return
         if not style.get("explode", name == "form"):
@@ -212,7 +217,9 @@ class InputReader:
         undeclared = dict.fromkeys(sorted(fields.required - fields.schemas.keys()), Node())
         for name, field in (fields.schemas | undeclared).items():
             flat = self.schemas.flat(field)
-            is_credential = not in_json and self.security.is_credential(name, flat)
+            is_credential = not in_json and self.security.is_credential(
+                name, "form", flat, is_required=name in fields.required
+            )
             if flat.get("readOnly") is True or is_credential:
                 continue
             each = self.input_of(
@@ -234,7 +241,12 @@ class InputReader:
             about = "More fields of the body, as a JSON object."
             endpoint.inputs.append(
                 Input(
-                    "fields", "field", "dict[str, Any]", required=False, help=about, is_spread=True
+                    "extra_fields",
+                    "field",
+                    "dict[str, Any]",
+                    required=False,
+                    help=about,
+                    is_spread=True,
                 )
             )
 

@@ -13,7 +13,8 @@ from mkcmd_agent.openapi.schemas import Schemas, is_binary
 from mkcmd_agent.project.names import words_in
 
 MAX_KEY_BYTES = 700
-LIST_KEYS = ("items", "data", "results", "values", "value", "records", "entries")
+LIST_KEYS = ("items", "data", "results", "values", "value", "records", "entries", "result")
+SIDE_LISTS = ("errors", "warnings", "schemas", "links", "included", "facets", "sort")
 WRAPPERS = ("data", "result", "response", "_embedded")
 FILE_WORDS = {"download", "archive", "tarball", "zipball"}
 TEXT_TYPES = r"text/|.*[/+](xml|yaml|json|ndjson|sdp|diff|patch|sha|html|raw|object)$|\*/\*"
@@ -91,7 +92,13 @@ class ReplyReader:
         last = self.operation.path.rpartition("/")[2]
         named = [n for n in lists if n in LIST_KEYS or words_in(n) == words_in(last)]
         is_clear = len(lists) == 1 or "{" not in last  # else it is one thing, with some lists
-        likely = sorted(lists, key=lambda n: self.schemas.kinds(lists[n]) != {"array"})
+        likely = sorted(
+            (name for name in lists if name not in SIDE_LISTS),
+            key=lambda name: (
+                self.schemas.kinds(lists[name]) != {"array"},
+                self.schemas.kinds(self.schemas.items(lists[name])) == {"string"},
+            ),
+        )
         key = next(iter(named or (likely if is_clear else ())), None)
         return key, lists[key] if key else None
 

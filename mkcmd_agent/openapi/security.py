@@ -30,12 +30,23 @@ class Security:
             except Unsupported:
                 pass  # it is in another file; the setup can be edited
         self.names = TOKEN_NAMES | {python_stem(each.wire) for each in self.schemes.values()}
+        self.parameters: list[Node] = []
+        for operation in operations:
+            with suppress(Unsupported):
+                self.parameters += operation.declared_parameters()
+        self.uses = Counter(python_stem(each["name"]) for each in self.parameters)
         self.servers = self.main_servers()
 
-    def is_credential(self, name: str, parameter: Node) -> bool:
-        about = text_of(parameter.get("description"))
-        is_a_cursor = name == "token" and re.search(r"(?i)\bpag(e|ing|inat)|continuation", about)
-        return python_stem(name) in self.names and not is_a_cursor
+    def is_credential(self, name: str, place: str, about: Node, *, is_required: bool) -> bool:
+        """A `token` may also be a cursor, or one that the call cannot do without: a device's."""
+        stem, text = python_stem(name), text_of(about.get("description"))
+        if stem not in self.names or re.search(r"(?i)\bpag(e|ing|inat)|continuation", text):
+            return False
+        places = {each.place for each in self.schemes.values() if python_stem(each.wire) == stem}
+        is_known = place in (*places, "header") or stem in ("access_token", "authorization")
+        says_so = re.search(r"(?i)\bo?auth|\b(api|access) (token|key)|\bscope", text)
+        is_common = self.uses[stem] > 1 and self.uses[stem] * 2 >= len(self.operations)
+        return is_known or is_common or bool(says_so) or not is_required
 
     def access(self) -> Access:
         url = self.servers[0] if self.servers else ""
@@ -88,12 +99,11 @@ class Security:
 
     def undeclared_token(self) -> Credential | None:
         """A document with no scheme may have most operations ask for a token as a parameter."""
-        found: Counter[Credential | None] = Counter()
-        for operation in self.operations:
-            with suppress(Unsupported):
-                for each in operation.parameters():
-                    if each["in"] != "path" and self.is_credential(each["name"], each):
-                        found[credential_of("", each | {"type": "apiKey"})] += 1
+        found = Counter(
+            credential_of("", each | {"type": "apiKey"})
+            for each in self.parameters
+            if self.is_credential(each["name"], each["in"], each, is_required=True)
+        )
         return next((c for c, n in found.most_common(1) if n * 2 >= len(self.operations)), None)
 
 

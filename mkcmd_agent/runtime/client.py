@@ -54,7 +54,7 @@ if TYPE_CHECKING:
 
 
 __all__ = ["Api", "ByCursor", "ById", "ByOffset", "ByPage", "Page"]
-__all__ += ["as_json", "basic", "bearer", "cookies", "delimited", "unless_dry_run"]
+__all__ += ["as_json", "basic", "bearer", "cookies", "delimited", "unless_dry_run", "with_nulls"]
 
 CHUNK_BYTES = 256 * 1024
 MAX_REPLY_BYTES = 256 * 1024 * 1024  # of one that is not saved to a file
@@ -63,6 +63,7 @@ MAX_REDIRECTS = 10
 MAX_RETRIES = 3
 MAX_RETRY_AFTER = 30  # seconds
 MAX_EMPTY_PAGES = 100  # in a row, each with a new cursor
+COOKIE_SIGNS = "!#$%&'()*+/:<=>?@[]^`{|}"  # those that RFC 6265 allows in a value
 NULL = object()  # a body field that is sent as null
 
 
@@ -84,7 +85,7 @@ def basic(login: str | None) -> str | None:
 
 
 def cookies(values: Values) -> str | None:
-    pairs = [f"{name}={quote(text, safe='/+=:')}" for name, text in pairs_of(values)]
+    pairs = [f"{name}={quote(text, safe=COOKIE_SIGNS)}" for name, text in pairs_of(values)]
     return "; ".join(pairs) or None
 
 
@@ -97,6 +98,11 @@ def delimited(values: Any, separator: str = ",") -> str | None:
 
 def as_json(value: object) -> str | None:
     return None if value is None else dump_json(wire_value(value))
+
+
+def with_nulls(fields: Values | None) -> dict[str, Any]:
+    """For `fields={**with_nulls(more)}`: a null that the caller wrote is sent."""
+    return {key: NULL if value is None else value for key, value in (fields or {}).items()}
 
 
 def unless_dry_run(arguments: dict[str, Any]) -> bool:
@@ -344,8 +350,10 @@ class Reply:
 
     def has_failed(self) -> bool:
         """Some APIs answer 200 whatever happens, and say the rest in the body."""
-        says_so = isinstance(self.body, dict) and self.body.get("ok") is False
-        return self.status >= 300 and self.status != 304 or (says_so and "error" in self.body)
+        body = self.body if isinstance(self.body, dict) else {}
+        is_denied = body.get("ok") is False or body.get("success") is False
+        says_so = is_denied and bool(body.get("error") or body.get("errors"))
+        return says_so or (self.status >= 300 and self.status != 304)
 
     def details(self) -> dict[str, object]:
         body = redact(self.body)[:MAX_SHOWN_TEXT] if isinstance(self.body, str) else self.body
@@ -354,13 +362,14 @@ class Reply:
     def complaint(self) -> str:
         """The server's own words, on one line."""
         said = self.body
-        while isinstance(said, dict):
-            said = next((said[key] for key in COMPLAINT_KEYS if said.get(key)), None)
+        while said and isinstance(said, (dict, list)):
+            entries = said if isinstance(said, dict) else {"error": said[0]}
+            said = next((entries[key] for key in COMPLAINT_KEYS if entries.get(key)), None)
         is_prose = isinstance(said, str) and not said.lstrip().startswith("<")
         return " ".join(redact(said).split())[:300].rstrip(".") if is_prose else ""
 
 
-COMPLAINT_KEYS = ("message", "detail", "error_description", "error", "title", "status")
+COMPLAINT_KEYS = "message msg detail error_description error errors title status".split()
 QUOTED = r'"(?:\\.|[^"\\])*+"'
 
 
@@ -536,7 +545,7 @@ class Page(TypedDict):
 
 
 # Keys of a reply, as `plain_name` spells them.
-PAGING_OBJECTS = "meta metadata pagination paging page pageinfo responsemetadata links cursors"
+PAGING_OBJECTS = re.compile(r".*(meta|metadata|pagination|paging|page|info|links|cursors?)")
 NEXT_KEYS = "nextlink odatanextlink nexturl nextpageurl nextpage next"
 CURSOR_KEYS = f"""nextcursor nextpagetoken nexttoken nextmarker nextcontinuationtoken {NEXT_KEYS}
     endcursor continuationtoken lastid after"""
@@ -568,36 +577,39 @@ class Sheet:
             message = f"{request} answered {reply.status}, but not with a list."
             hint = "Check the URL: this may be a login page."
             raise CliError(message, code="server_error", hint=hint, details=reply.details())
-        self.reply = reply
+        self.reply, self.key = reply, key
         self.rest: dict[str, Any] = body if isinstance(body, dict) else {}
-        self.items: list[Any] = body if isinstance(body, list) else self.take_list(key)
+        self.items: list[Any] = body if isinstance(body, list) else self.take_list()
         self.facts: dict[str, Any] = {}
         for name, value in self.rest.items():
-            if isinstance(value, dict) and plain_name(name) in PAGING_OBJECTS.split():
+            if isinstance(value, dict) and PAGING_OBJECTS.fullmatch(plain_name(name)):
                 self.facts |= {plain_name(inner): fact for inner, fact in value.items()}
         self.facts |= {plain_name(name): value for name, value in self.rest.items()}
 
-    def take_list(self, key: str | None) -> list[Any]:
-        """The one at `key`; if the reply has no such key, its longest."""
-        places = [(self.rest, name) for name in self.rest]
-        for value in self.rest.values():
-            places += [(value, name) for name in value] if isinstance(value, dict) else []
-        lists = [(owner, name) for owner, name in places if isinstance(owner[name], list)]
-        if key and (key in self.rest or member(self.rest, key) is not None):
-            lists = [
-                (owner, name) for owner, name in lists if owner[name] is member(self.rest, key)
-            ]
-        if not lists:
+    def take_list(self) -> list[Any]:
+        """The one at `key`; if the reply has no such key, its longest, whose key is then noted."""
+        places = {name: (self.rest, name) for name in self.rest}
+        for outer, value in self.rest.items():
+            if isinstance(value, dict):
+                places |= {f"{outer}.{name}": (value, name) for name in value}
+        lists = {k: owner[n] for k, (owner, n) in places.items() if isinstance(owner[n], list)}
+        if self.key not in places:
+            self.key = max(lists, key=lambda key: len(lists[key]), default=None)
+        if self.key is None or self.key not in lists:
             return []
-        owner, name = max(lists, key=lambda place: len(place[0][place[1]]))
+        owner, name = places[self.key]
         return list(owner.pop(name))
 
     def fact(self, names: str) -> Any:
         return next((self.facts[name] for name in names.split() if name in self.facts), None)
 
+    def total_in_header(self) -> int | None:
+        headers = self.reply.headers
+        return whole_number(headers.get("X-Total-Count") or headers.get("X-Total"))
+
     def total(self) -> int | None:
-        header = self.reply.headers.get("X-Total-Count") or self.reply.headers.get("X-Total")
-        return whole_number(header or self.fact(TOTAL_KEYS))
+        total = self.total_in_header()
+        return whole_number(self.fact(TOTAL_KEYS)) if total is None else total
 
     def has_reached_total(self, count: int) -> bool:
         total = self.total()
@@ -607,8 +619,9 @@ class Sheet:
         if link := self.reply.links().get("next"):
             return resolved(self.reply.url, link)
         link = self.fact(CURSOR_KEYS)
-        link = link.get("href") if isinstance(link, dict) else link
-        if isinstance(link, str) and re.match(r"https?://|(/[^?\s]*)?\?\S+=", link):
+        if isinstance(link, dict):
+            link = link.get("href") or link.get("uri") or link.get("url")
+        if isinstance(link, str) and re.match(r"https?://|[^?\s]*\?[^=\s]+=", link):
             return resolved(self.reply.url, link, "utf-8")
         return None
 
@@ -638,7 +651,8 @@ class ByPage(Paging):
         self.name, self.first = name, first
 
     def after(self, sheet: Sheet, pager: Pager) -> Values | None:
-        known = [pager.query.get(self.name), sheet.fact(plain_name(self.name)), self.first]
+        echo = sheet.fact(f"{plain_name(self.name)} number pagenumber currentpage")
+        known = [pager.query.get(self.name), echo, self.first]
         number = next(each for each in map(whole_number, known) if each is not None)
         at_least = max(len(pager.items), (number - max(self.first, 1) + 1) * len(sheet.items))
         return None if sheet.has_reached_total(at_least) else {self.name: number + 1}
@@ -649,8 +663,12 @@ class ByOffset(Paging):
         self.name, self.first = name, first
 
     def after(self, sheet: Sheet, pager: Pager) -> Values | None:
-        offset = (whole_number(pager.query.get(self.name)) or self.first) + len(sheet.items)
-        return None if sheet.has_reached_total(offset - self.first) else {self.name: offset}
+        known = [pager.query.get(self.name), sheet.fact(plain_name(self.name)), self.first]
+        start = next(each for each in map(whole_number, known) if each is not None)
+        offset = start + len(sheet.items)
+        may_count_from_1 = self.first or "index" in self.name.lower()
+        at_least = max(len(pager.items), offset - bool(may_count_from_1))
+        return None if sheet.has_reached_total(at_least) else {self.name: offset}
 
 
 class ByCursor(Paging):
@@ -662,7 +680,9 @@ class ByCursor(Paging):
     def after(self, sheet: Sheet, pager: Pager) -> Values | None:
         usual = f"{CURSOR_KEYS} {plain_name(self.name)}"
         cursor = member(sheet.rest, self.key) if self.key else sheet.fact(usual)
-        cursor = cursor or sheet.reply.headers.get("X-Next-Cursor")
+        cursor = cursor.get(self.name) if isinstance(cursor, dict) else cursor
+        for name, text in sheet.reply.headers.items():
+            cursor = cursor or (text if plain_name(name).endswith(plain_name(self.name)) else None)
         if not cursor and sheet.items and sheet.fact(MORE_KEYS):
             cursor = member(sheet.items[-1], "id")
         is_stuck = not sheet.items and cursor == pager.query.get(self.name)
@@ -701,11 +721,15 @@ class Pager:
         self.meta: dict[str, Any] = {}
         self.next = self.arguments({})  # for the first page that is not in `items`, if known
         self.seen: set[object] = set()
-        self.empty_pages = 0
-        self.follows_links = self.is_incomplete = False
+        self.changing: set[str] = set()  # the keys of `meta` that tell only of one page
+        self.total = self.empty_pages = 0
+        self.follows_links = self.is_stuck = False
 
     def read(self, reply: Reply, *, to_the_end: bool) -> Page:
         sheet = Sheet(self.request, reply, self.key)
+        if sheet.key is None and sheet.rest and self.by is None:  # one thing, where a list was due
+            sheet.items, sheet.rest = [sheet.rest], {}
+        is_from_start = self.by is not None and self.query.get(self.by.name) is None
         count, arguments = 0, self.next  # the latest place that a caller could go on from
         try:
             while self.take(sheet):
@@ -715,16 +739,18 @@ class Pager:
                         break
                 self.api.ctx.progress(len(self.items), sheet.total(), "items")
                 sheet = Sheet(self.request, self.api.fetch(self.request), self.key)
-            if self.is_incomplete and to_the_end:
+            if self.is_stuck and to_the_end:
                 raise self.stuck("the API has more, but does not say how to ask for it")
         except CliError as error:
             count = len(self.items) if error.code == "incomplete_list" and not count else count
             known = error.details if isinstance(error.details, dict) else {}
             error.details = {**known, "items": self.items[:count], "next": arguments}
             raise
-        self.meta |= {"incomplete": True} if self.is_incomplete else {}
+        meta = {key: value for key, value in self.meta.items() if key not in self.changing}
+        lacks_some = is_from_start and self.next is None and self.total > len(self.items)
+        meta |= {"incomplete": True} if self.is_stuck or lacks_some else {}
         page: Page = {"items": self.items, "next": self.next}
-        return {**page, "meta": self.meta} if self.meta else page
+        return {**page, "meta": meta} if meta else page
 
     def take(self, sheet: Sheet) -> bool:
         """Keep a page, and aim the request at the next. False at the end."""
@@ -732,10 +758,13 @@ class Pager:
             self.refuse_repeat(hash(dump_json(sheet.items)))
         self.empty_pages = 0 if sheet.items else self.empty_pages + 1
         self.items += sheet.items
-        for key, value in sheet.meta().items():
+        if sheet.items:
+            self.key, self.total = sheet.key, sheet.total() or 0
+        for key, value in sheet.meta().items() if sheet.items or not self.seen else ():
             if isinstance(value, list) and isinstance(self.meta.get(key), list):
-                self.meta[key] += value
-            self.meta.setdefault(key, value)
+                self.meta[key] += value if value != self.meta[key] else []
+            elif self.meta.setdefault(key, value) != value:
+                self.changing.add(key)
         url, self.next = self.request.url, None
         if not self.aim_past(sheet):
             return False
@@ -761,6 +790,9 @@ class Pager:
         may_skip = isinstance(self.by, ByCursor) or has_more
         if has_more is False or not (sheet.items or may_skip):
             return False
+        counts = isinstance(self.by, (ByPage, ByOffset))
+        if counts and 0 < (sheet.total_in_header() or 0) <= len(self.items):
+            return False  # even if it links on, as a server may that has sent the whole list
         if link := sheet.next_link():
             self.follow(link)
             return True
@@ -768,8 +800,8 @@ class Pager:
             return False
         changes = self.by.after(sheet, self) if self.by else None
         if changes is None:
-            falls_short = not self.by and (sheet.total() or 0) > len(self.items)
-            self.is_incomplete = bool(has_more) or falls_short
+            has_more = has_more or (sheet.items and sheet.fact(NEXT_KEYS))
+            self.is_stuck = bool(has_more) or (not self.by and self.total > len(self.items))
             return False
         self.query |= changes
         self.request, self.next = self.request_with({}), self.arguments(changes)
