@@ -125,3 +125,25 @@ def write_commands(folder: Path, size: int) -> None:
         imports += "from my_cli.core import command\n"
         module.write_text(f"{imports}@command({options})\n{function_source(each, 'run')}")
     (folder / "__init__.py").write_text(f"COMMANDS = {[each.name for each in specs(size)]}\n")
+
+
+def made_up_api(size: int) -> dict[str, object]:
+    """An OpenAPI document with five operations for each kind of thing."""
+    fields = {f"field{n}": {"type": "string", "description": f"Field {n}."} for n in range(12)}
+    thing = {"$ref": "#/components/schemas/Thing"}
+
+    def json_of(schema: object) -> dict[str, object]:
+        return {"content": {"application/json": {"schema": schema}}}
+
+    read = {"summary": "Get a thing.", "responses": {"200": json_of(thing)}}
+    write = {**read, "summary": "Save a thing.", "requestBody": json_of(thing)}
+    listing = {
+        "parameters": [{"name": "page", "in": "query", "schema": {"type": "integer"}}],
+        "responses": {"200": json_of({"type": "array", "items": thing})},
+    }
+    paths: dict[str, object] = {}
+    for number in range(size // 5):
+        paths[f"/kind{number}/things"] = {"get": listing, "post": write}
+        paths[f"/kind{number}/things/{{id}}"] = {"get": read, "patch": write, "delete": read}
+    schemas = {"Thing": {"properties": fields}}
+    return {"openapi": "3.1.0", "paths": paths, "components": {"schemas": schemas}}

@@ -1,16 +1,21 @@
 """Prints the table of docs/speed.md. Programs take turns, so that drift hits all alike."""
 
 import itertools
+import json
 import random
 import statistics
 import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from probes import Argv, mcp_session, peak_of_stream, wall_time
+from apis import REPO, ApiSubjects
+from gitea import USER
+from probes import Argv, mcp_session, peak_of_stream, tool_call, wall_time
 from subjects import Subjects
 
 ROUNDS = 41
@@ -54,11 +59,12 @@ def program_rows(s: Subjects) -> Iterator[Row]:
     def pyz() -> Argv:
         return (s.python, s.packed("my-cli.pyz"), *HELLO, "--json")
 
-    def binary() -> Argv:
-        return (s.packed("my-cli"), *HELLO, "--json")
+    def binary(name: str) -> Callable[[], Argv]:
+        return lambda: (s.packed(name), *HELLO, "--json")
 
     yield Row("`hello --json`, `.pyz`", pyz, "installed", hello)
-    yield Row("`hello --json`, binary", binary, "installed", hello)
+    yield Row("`hello --json`, `--binary`", binary("my-cli"), "installed", hello)
+    yield Row("`hello --json`, `--binary-dir`", binary("my-cli-dir/my-cli"), "installed", hello, 4)
 
     def dumps() -> Argv:
         return (s.python.with_name("bare-rows"),)
@@ -79,6 +85,11 @@ def program_rows(s: Subjects) -> Iterator[Row]:
     ):
         stream = ours(0, "stream", *flags)
         yield Row(f"a million streamed rows, {mode}", stream, "a `json.dumps` loop", loop, target)
+
+    streamed = ours(0, "mcp", "serve", "stream", "{}")
+    yield Row("a million streamed rows, by MCP", streamed, "a `json.dumps` loop", loop)
+    spooled = ours(0, "mcp", "serve", "typed_rows", "{}")
+    yield Row("100,000 records, schema, by MCP", spooled, "`json.dumps`", dumps)
 
     def piped_loop() -> Argv:
         return (*loop(), PIPED)
@@ -122,8 +133,38 @@ def program_rows(s: Subjects) -> Iterator[Row]:
         return (s.catalog(1000), "help", "--search", "close an issue that is fixed")
 
     yield Row("`help --search`, 1,000, built", search, "`hello --json`", hello, 3)
+
+    def find() -> Argv:
+        return (s.catalog(1000), "mcp", "serve", "--search", "find", '{"query": "close an issue"}')
+
+    yield Row("`find`, 1,000, by MCP", find, "`hello --json`", hello)
     unbuilt = ours(500, "help", "--search", "find the things of group7")
     yield Row("`help --search`, 500, live", unbuilt, "`hello --json`", hello)
+
+
+def api_rows(a: ApiSubjects) -> Iterator[Row]:
+    def gt(*words: str | Path) -> Callable[[], Argv]:
+        return lambda: (a.gt, *words, *REPO, "--json")
+
+    def tool(name: str, **arguments: object) -> Callable[[], Argv]:
+        given = json.dumps({"owner": USER, "repo": "demo", **arguments})
+        return lambda: (a.gt, "mcp", "serve", name, given)
+
+    def bare(*words: str | Path) -> Callable[[], Argv]:
+        return lambda: a.bare(*words)
+
+    script, file = "a `urllib` script", a.subjects.folder / "out.bin"
+    one, page = gt("issues", "get", "--index", "1"), gt("issues", "list")
+    yield Row("Gitea: one issue", one, script, bare("issues/1"), 1.25)
+    yield Row("Gitea: a page of 30 issues", page, script, bare("issues"), 1.25)
+    for name in ("mcp2cli", "specli", "incur"):
+        yield Row("Gitea: a page of 30 issues", page, name, partial(a.other_tool, name), 0.2)
+    every, all_pages = gt("issues", "list", "--all"), bare("issues", "all")
+    yield Row("Gitea: all 120 issues", every, script, all_pages, 1.25)
+    saving = gt("repos", "raw", "download", "--filepath", "big", "--output", file)
+    yield Row("Gitea: a 10 MB download", saving, script, bare("raw/big", file), 1.25)
+    yield Row("Gitea: one issue, by MCP", tool("issues_get", index=1), script, bare("issues/1"))
+    yield Row("Gitea: all 120 issues, by MCP", tool("issues_list", all=True), script, all_pages)
 
 
 def generator_rows(s: Subjects) -> Iterator[Row]:
@@ -163,22 +204,37 @@ def generator_rows(s: Subjects) -> Iterator[Row]:
 
     yield Row("`check`, 5,000 in one group", one_group(5000), "500 in one", one_group(500), 12)
 
+    def openapi(size: int) -> Callable[[], Argv]:
+        @cache
+        def argv() -> Argv:
+            root, document = s.for_openapi(size)
+            return (s.generator, "openapi", "--file", document, "--dir", root)
+
+        return argv
+
+    small = openapi(500)
+    yield Row("`openapi`, 500 operations", small, "typer", typer)
+    yield Row("`openapi`, 5,000 operations", openapi(5000), "500", small, 12)
+
+
+def probe_for(row: Row, argv: Argv) -> Callable[[Argv], dict[str, float]]:
+    if row.name.startswith("MCP"):
+        return mcp_session
+    if argv[1:3] == ("mcp", "serve"):
+        return tool_call
+    return peak_of_stream if argv[-1] == PIPED else wall_time
+
 
 def main(filters: list[str]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as servers:
         subjects = Subjects(Path(scratch))
-        rows = [*program_rows(subjects), *generator_rows(subjects)]
+        apis = ApiSubjects(subjects, servers)
+        rows = [*program_rows(subjects), *api_rows(apis), *generator_rows(subjects)]
         rows = [row for row in rows if not filters or any(each in row.name for each in filters)]
         pairs = [(row.ours(), row.theirs(), *([row.floor()] if row.floor else [])) for row in rows]
-        probes = {
-            argv: mcp_session
-            if row.name.startswith("MCP")
-            else peak_of_stream
-            if argv[-1] == PIPED
-            else wall_time
-            for row, pair in zip(rows, pairs, strict=True)
-            for argv in pair
-        }
+        probes: dict[Argv, Callable[[Argv], dict[str, float]]] = {}
+        for row, pair in zip(rows, pairs, strict=True):
+            probes |= {argv: probe_for(row, argv) for argv in pair}
         samples: dict[Argv, list[dict[str, float]]] = defaultdict(list)
         for round in range(1 + ROUNDS):  # the first only warms up
             print(f"round {round} of {ROUNDS}", end="\r", file=sys.stderr)

@@ -73,6 +73,18 @@ def mcp_session(argv: Argv) -> dict[str, float]:
     return {"ms": listed * 1000, "µs": statistics.median(calls) * 1e6, "MiB": peak / 1024}
 
 
+def tool_call(argv: Argv) -> dict[str, float]:
+    """A warm server's time for the call that the last two words give: a tool, and its JSON."""
+    *server, tool, arguments = argv
+    with mcp_client(tuple(server)) as (_, send):
+        for id in (2, 3):
+            start = time.perf_counter()
+            result = send("tools/call", id, name=tool, arguments=json.loads(str(arguments)))
+            elapsed = time.perf_counter() - start
+            assert not result.get("isError"), result
+    return {"ms": elapsed * 1000}
+
+
 def peak_memory(pid: int) -> int:
     """In KiB, of a process and all below it. Pages that they share count for each."""
     own = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]

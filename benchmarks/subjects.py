@@ -1,5 +1,6 @@
 """Installs all that is measured, each program by uv into its own environment, with bytecode."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,7 +8,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from catalog import write_commands
+from catalog import made_up_api, write_commands
 from uv import find_uv_bin
 
 from mkcmd_agent.project.runtime_files import shipped, stamped
@@ -52,6 +53,7 @@ class Subjects:
         self.folder = folder
         self.registries: dict[Path, bytes] = {}
         self.old_files: dict[Path, bytes] = {}
+        self.scratch_projects: list[Path] = []
         self.install, self.project = cache(self._install), cache(self._project)
         self.generator = self.install("generator", str(HERE.parent)) / "mkcmd-agent"
         self.python = self.install("argparse", str(HERE / "peers")) / "python"
@@ -115,11 +117,11 @@ class Subjects:
         return self.install(f"built-{size}", str(next(dist.glob("*.whl")))) / "my-cli"
 
     def packed(self, name: str) -> Path:
-        """The .pyz or the binary of the one-command project."""
+        """The .pyz or a binary of the one-command project."""
         root = self.folder / "packed"
         if not root.exists():
             call(self.generator, "init", "--name", "my-cli", "--dir", root)
-            call(self.generator, "build", "--binary", "--dir", root)
+            call(self.generator, "build", "--binary", "--binary-dir", "--dir", root)
         return root / "dist" / name
 
     def copy_of(self, size: int) -> Path:
@@ -127,6 +129,13 @@ class Subjects:
         root = shutil.copytree(self.project(size), self.folder / f"copy-{size}")
         self.registries[root] = (root / REGISTRY).read_bytes()
         return root
+
+    def for_openapi(self, size: int) -> tuple[Path, Path]:
+        """A new project, and a document of that many operations."""
+        root = shutil.copytree(self.project(1), self.folder / f"api-{size}")
+        self.scratch_projects.append(root)
+        (self.folder / f"api-{size}.json").write_text(json.dumps(made_up_api(size)))
+        return root, self.folder / f"api-{size}.json"
 
     def outdated(self, size: int) -> Path:
         """A project in which `upgrade` must replace every runtime file."""
@@ -141,6 +150,11 @@ class Subjects:
             if file.read_bytes() != source:
                 file.write_bytes(source)
         shutil.rmtree(self.folder / "out", ignore_errors=True)
+        (self.folder / "out.bin").unlink(missing_ok=True)
+        for root in self.scratch_projects:
+            if (root / "src/my_cli/client.py").exists():
+                shutil.rmtree(root)
+                shutil.copytree(self.project(1), root)
         for root, registry in self.registries.items():
             if (root / "tests/test_sync.py").exists():
                 (root / "tests/test_sync.py").unlink()

@@ -1,15 +1,14 @@
 """From a need to a command, in a program of 100 and of 1,000."""
 
 import json
-import runpy
 import shutil
 
 import pytest
+from catalog import write_commands
 
 from mkcmd_agent.runtime.surfaces.search import rank
 from support import REPO
 
-write_commands = runpy.run_path(str(REPO / "benchmarks/catalog.py"))["write_commands"]
 LINES = (REPO / "tests/requests.txt").read_text().splitlines()
 REQUESTS = [line.split(" | ") for line in LINES if line[0] != "#"]
 

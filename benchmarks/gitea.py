@@ -1,4 +1,4 @@
-"""A real Gitea on loopback, with one user."""
+"""A real Gitea on loopback, with one user. The tests use it too."""
 
 import contextlib
 import os
@@ -8,7 +8,9 @@ import subprocess
 import tempfile
 import time
 import urllib.request
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 USER = "ada"
 SETTINGS = """\
@@ -30,7 +32,7 @@ ENABLED = false
 """
 
 
-def find_gitea():
+def find_gitea() -> str | None:
     """`.ci/run` installs one beside the tests' own environment."""
     return shutil.which(
         "gitea", path=f"{Path(__file__).parents[1]}/.venv/gitea/bin"
@@ -38,7 +40,7 @@ def find_gitea():
 
 
 @contextlib.contextmanager
-def running_gitea():
+def running_gitea() -> Iterator[tuple[str, str]]:
     """Gives its URL, and the user's token."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -46,9 +48,14 @@ def running_gitea():
     with tempfile.TemporaryDirectory() as home:
         (Path(home) / "custom/conf").mkdir(parents=True)
         (Path(home) / "custom/conf/app.ini").write_text(SETTINGS.format(port=port))
-        program = shutil.copy(find_gitea(), home)  # another user may not reach where it lies
+        program = shutil.copy(
+            find_gitea() or "gitea", home
+        )  # another user may not reach where it lies
         env = {"HOME": home, "GITEA_WORK_DIR": home, "PATH": "/usr/local/bin:/usr/bin:/bin"}
-        options = {"cwd": home, "env": env | {"USER": os.environ.get("USER", "nobody")}}
+        options: dict[str, Any] = {
+            "cwd": home,
+            "env": env | {"USER": os.environ.get("USER", "nobody")},
+        }
         if os.geteuid() == 0:  # it refuses to run as root
             subprocess.run(["chown", "-R", "nobody", home], check=True)
             options |= {"user": "nobody", "env": env | {"USER": "nobody"}}
@@ -66,14 +73,14 @@ def running_gitea():
                 server.kill()
 
 
-def download(url):
+def download(url: str) -> bytes:
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
         url, timeout=30
     ) as reply:
-        return reply.read()
+        return bytes(reply.read())
 
 
-def wait_for(url):
+def wait_for(url: str) -> str:
     for _ in range(600):
         with contextlib.suppress(OSError):
             download(f"{url}/api/v1/version")
