@@ -129,6 +129,17 @@ paths:
       responses: {204: {description: Stored.}}
   /international-wholesale-customers/{id}/preferred-delivery-arrangements/seasonal-exceptions:
     get: {responses: {200: {description: Some.}}}
+  /shelves:
+    put:
+      requestBody:
+        content:
+          application/json:
+            schema:
+              required: [grid, size]
+              properties:
+                grid: {type: array, items: {type: array, items: {type: number}}}
+                size: {anyOf: [{type: array, items: {type: integer}}, {enum: [any, none]}]}
+      responses: {200: {description: Its example must parse.}}
   /help/aux/{class}:
     get: {responses: {200: {description: Names that are taken.}}}
   /uploads:

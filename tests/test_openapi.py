@@ -85,7 +85,7 @@ def test_names_and_safety(shop):
         f"{long_name} seasonal-exceptions get": "read",
         **dict.fromkeys(["orders create", "orders update", "orders lines replace"], "write"),
         **dict.fromkeys(["files create", "files update", "files download"], "write"),
-        **dict.fromkeys(["session logout", "login create"], "write"),
+        **dict.fromkeys(["session logout", "login create", "shelves update"], "write"),
         **dict.fromkeys(["orders delete", "orders purge", "session revoke"], "destroy"),
     }
     assert shop.made["commands"] == len(kinds)
@@ -244,6 +244,15 @@ def test_a_token_that_is_data_and_a_body_that_is_open(generate, project, api, tm
     cli.result("devices", "update", "--price", "1.10", "--extra-fields", '{"name": 1, "z": null}')
     assert api.seen[1].target == "/devices?token=abc"
     assert json.loads(api.seen[2].body) == {"name": 1, "price": "1.10", "z": None}
+
+
+def test_no_parameter_is_dropped_for_its_spelling(generate, project):
+    def taking(place):
+        return {"get": {"parameters": [{"name": "q", "in": place}]}}
+
+    made = generate({"/a": taking("Query "), "/b": taking("querry"), "/c": taking("body")})
+    assert [each["operation"] for each in made["skipped"]] == ["GET /b", "GET /c"]
+    assert project.describe("a get")["commands"][0]["flags"][0]["name"] == "--q"
 
 
 def test_two_schemes_that_go_together(generate, project, api, tmp_path):

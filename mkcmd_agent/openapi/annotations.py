@@ -53,7 +53,7 @@ class Annotator:
             members.keys() == {"number", "string"} and "Literal" not in members["string"].annotation
         ):
             del members["number"]  # as a decimal is declared
-        first = next(iter(members.values()))
+        first = members[min(members, key=lambda kind: kind in ("array", "object"))]
         sample = ["true"] if first.sample == [] and (depth or len(members) > 1) else first.sample
         return Typed(" | ".join(each.annotation for each in members.values()), sample)
 
@@ -68,7 +68,7 @@ class Annotator:
         if kind == "array":
             item = self.typed(self.schemas.items({"anyOf": variants}), depth + 1)
             low, high = limits(only, "minItems", "maxItems")
-            fits = item.sample and (low or 1) <= 3 and high != 0
+            fits = "list[" not in item.annotation and (low or 1) <= 3 and high != 0
             sample = item.sample * int(low or 1) if fits and item.sample else None
             return Typed(limited(f"list[{item.annotation}]", low or None, high), sample)
         if kind == "object":

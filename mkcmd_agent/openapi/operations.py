@@ -12,6 +12,7 @@ FORM, MULTIPART, JSON = (
     "multipart/form-data",
     "application/json",
 )
+PLACES = ("path", "query", "header", "cookie", "body", "formdata")
 COLLECTION_STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
 
 
@@ -38,14 +39,18 @@ class Operation(NamedTuple):
         listed = as_list(self.item.get("parameters")) + as_list(self.node.get("parameters"))
         by_key = {}
         for each in map(self.document.resolved, listed):
-            name, place = text_of(each.get("name")), text_of(each.get("in"))
-            if name:
-                key = place, name.lower() if place == "header" else name
-                by_key[key] = each | {"name": name, "in": place}
+            name, place = text_of(each.get("name")), text_of(each.get("in")).strip().lower()
+            if not name or place not in PLACES:
+                raise Unsupported(f"its parameter {name[:60]!r} has no name, or no known `in`")
+            key = place, name.lower() if place == "header" else name
+            by_key[key] = each | {"name": name, "in": place}
         return list(by_key.values())
 
     def parameters(self) -> list[Node]:
-        found = [p for p in self.declared_parameters() if p["in"] not in ("body", "formData")]
+        declared = self.declared_parameters()
+        found = [each for each in declared if each["in"] not in ("body", "formdata")]
+        if found != declared and not self.document.is_swagger:
+            raise Unsupported("it has its body among its parameters, as only Swagger 2.0 may")
         return list(map(restated, found)) if self.document.is_swagger else found
 
     def media_types(self, key: str) -> list[str]:
@@ -60,7 +65,7 @@ class Operation(NamedTuple):
             if each["in"] == "body":
                 kinds = [kind for kind in consumes if kind not in (FORM, MULTIPART)] or [JSON]
                 return each | {"content": dict.fromkeys(kinds, {"schema": each.get("schema")})}
-        fields = {each["name"]: restated(each) for each in declared if each["in"] == "formData"}
+        fields = {each["name"]: restated(each) for each in declared if each["in"] == "formdata"}
         has_file = any(each.get("type") == "file" for each in fields.values())
         kind = MULTIPART if has_file or (MULTIPART in consumes and FORM not in consumes) else FORM
         schema = {
