@@ -232,7 +232,7 @@ def upgrade(
 
 @app.command()
 @command(
-    examples=["mkcmd-agent build", "mkcmd-agent build --binary"],
+    examples=["mkcmd-agent build", "mkcmd-agent build --binary-dir"],
     errors={
         **CHECK_ERRORS,
         "build_failed": "A build tool failed; the message has its words.",
@@ -243,10 +243,13 @@ def build(
     ctx: typer.Context,
     dir: ProjectDir = Path("."),
     binary: Annotated[
-        bool, typer.Option(help="Also write an executable that needs no Python.")
+        bool, typer.Option(help="Also write one executable file that needs no Python.")
+    ] = False,
+    binary_dir: Annotated[
+        bool, typer.Option(help="Also write a folder that needs no Python, and starts faster.")
     ] = False,
 ) -> results.Built:
     """Check a project, then write its wheel and a one-file .pyz under dist/."""
     from mkcmd_agent.jobs.build import build_project
 
-    return build_project(context_of(ctx), dir, binary=binary)
+    return build_project(context_of(ctx), dir, binary=binary, binary_dir=binary_dir)

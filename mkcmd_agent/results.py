@@ -79,6 +79,7 @@ class Built(TypedDict):
     wheel: str
     pyz: str
     binary: NotRequired[str]
+    binaryDir: NotRequired[str]
     warnings: list[str]
 
 

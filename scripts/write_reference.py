@@ -12,7 +12,8 @@ describe = [sys.executable, "-m", "mkcmd_agent", "describe"]
 document = json.loads(subprocess.run(describe, check=True, capture_output=True).stdout)
 
 lines = ["# The generator's commands", ""]
-lines += ["`scripts/write_reference.py` writes this page from `mkcmd-agent describe`."]
+lines += ["```sh", "mkcmd-agent add --help", "mkcmd-agent describe", "```", ""]
+lines += ["These say the same as this page, which `scripts/write_reference.py` writes from them."]
 for entry in document["commands"]:
     lines += ["", f"## `{entry['name']}`", "", entry["summary"], "", f"    {entry['usage']}"]
     for heading, rows in (

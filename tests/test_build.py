@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import sys
 import tarfile
 import zipfile
@@ -48,12 +49,18 @@ def built(lab):
     return Program([BIN / "mkcmd-agent"], lab.root).result("build")
 
 
-@pytest.fixture(params=["wheel", "pyz", "binary"])
+@pytest.fixture(params=["wheel", "pyz", "binary", "binaryDir"])
 def artifact(request, lab, built, tmp_path):
-    if request.param == "binary":
-        reply = Program([BIN / "mkcmd-agent"], lab.root).json("build", "--binary")
+    if request.param.startswith("binary"):
+        flag = "--binary" if request.param == "binary" else "--binary-dir"
+        write_tree(lab.root, {"dist/my-cli-dir/_internal/stale.so": ""})
+        reply = Program([BIN / "mkcmd-agent"], lab.root).json("build", flag)
         need("libpython" not in str(reply.get("error")), "a Python with a shared library")
-        return Program([reply["result"]["binary"]], tmp_path, {"PATH": ""})
+        program = reply["result"][request.param]
+        if flag == "--binary-dir":
+            program = shutil.copytree(program, tmp_path / "moved") / "my-cli"
+            assert not list(program.parent.rglob("stale.so"))
+        return Program([program], tmp_path, {"PATH": ""})
     file = built[request.param]
     succeed(BIN / "python", "-m", "venv", "--without-pip", tmp_path / "venv")
     if request.param == "pyz":

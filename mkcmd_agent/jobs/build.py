@@ -23,17 +23,17 @@ from mkcmd_agent.runtime.core import MANIFEST_FILE, MANIFEST_VERSION, Context, M
 EXECUTABLE = 0o777
 
 
-def build_project(ctx: Context, folder: Path, *, binary: bool) -> Built:
+def build_project(ctx: Context, folder: Path, *, binary: bool, binary_dir: bool) -> Built:
     project = find_project(ctx, folder)
     require_current(project.core_file)
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            return build(Stage(ctx, project, Path(scratch)), binary=binary)
+            return build(Stage(ctx, project, Path(scratch)), binary=binary, binary_dir=binary_dir)
     except OSError as error:
         raise write_failed(error) from None
 
 
-def build(stage: Stage, *, binary: bool) -> Built:
+def build(stage: Stage, *, binary: bool, binary_dir: bool) -> Built:
     ctx, project, plan = stage.ctx, stage.project, Plan(stage.project.root)
     install_dependencies(ctx, project, stage.folder, code="build_failed")
     stage.tool(uv("build", "--wheel", "--python", stage.python, "--out-dir", stage.scratch))
@@ -63,10 +63,15 @@ def build(stage: Stage, *, binary: bool) -> Built:
         reason = f"the native code of {', '.join(native)}"
         result["warnings"].append(f"The .pyz needs this Python version and system, for {reason}.")
     if binary:
-        executable = build_binary(stage)
+        executable = build_binary(stage, as_folder=False)
         stage.verify("binary", [executable], survey.name)
         plan.write(f"dist/{project.bin}{EXE}", executable.read_bytes(), mode=EXECUTABLE)
         result["binary"] = str(project.root / f"dist/{project.bin}{EXE}")
+    if binary_dir:
+        executable = build_binary(stage, as_folder=True)
+        stage.verify("binary folder", [executable], survey.name)
+        plan_folder(plan, executable, f"dist/{project.bin}-dir", f"{project.bin}{EXE}")
+        result["binaryDir"] = str(project.root / f"dist/{project.bin}-dir")
     pyz = stage.scratch / "program.pyz"
     build_pyz(stage, pyz)
     stage.verify(".pyz", [stage.python, "-I", "-S", pyz], survey.name)
@@ -74,6 +79,17 @@ def build(stage: Stage, *, binary: bool) -> Built:
     with locked(project.root):
         plan.apply()
     return result
+
+
+def plan_folder(plan: Plan, executable: Path, target: str, name: str) -> None:
+    """A library that an earlier build left there could be loaded in place of the right one."""
+    source = executable.parent
+    for file in sorted(filter(Path.is_file, source.rglob("*"))):
+        inside = name if file == executable else file.relative_to(source).as_posix()
+        plan.write(f"{target}/{inside}", file.read_bytes(), mode=file.stat().st_mode & EXECUTABLE)
+    for file in filter(Path.is_file, (plan.root / target / "_internal").rglob("*")):
+        if (path := file.relative_to(plan.root).as_posix()) not in plan.writes:
+            plan.remove(path)
 
 
 def manifest_of(survey: Survey, sterile: Survey, dependent: set[str]) -> bytes:

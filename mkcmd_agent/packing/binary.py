@@ -10,7 +10,6 @@ from mkcmd_agent.runtime.core import MANIFEST_FILE
 EXE = ".exe" if sys.platform == "win32" else ""
 PYINSTALLER = "pyinstaller>=6,<7"
 LAUNCHER = """\
-import multiprocessing
 import os
 import sys
 
@@ -25,7 +24,10 @@ if sys.platform == "linux":
     if path := os.environ.pop("LD_LIBRARY_PATH_ORIG", ""):
         os.environ["LD_LIBRARY_PATH"] = path
 
-multiprocessing.freeze_support()  # a process pool's worker goes no further
+if any("multiprocessing" in word for word in sys.argv):  # else the import would only take time
+    import multiprocessing
+
+    multiprocessing.freeze_support()  # a process pool's worker goes no further
 
 {start}
 
@@ -33,13 +35,15 @@ main()
 """
 
 
-def build_binary(stage: Stage) -> Path:
-    folder, work = stage.folder, stage.scratch / "pyinstaller"
+def build_binary(stage: Stage, *, as_folder: bool) -> Path:
+    """Returns the executable, which lies in the folder if there is one."""
+    form = "onedir" if as_folder else "onefile"
+    folder, work = stage.folder, stage.scratch / form
     package = folder.joinpath(*stage.project.package.split("."))
     work.mkdir()
     (work / "launch.py").write_text(LAUNCHER.format(start=stage.start_line()), "utf-8")
     argv = uv("tool", "run", "--python", stage.python, "--from", PYINSTALLER, "pyinstaller")
-    argv += ["--onefile", "--log-level=WARN", "--name=program", f"--paths={folder}"]
+    argv += [f"--{form}", "--log-level=WARN", "--name=program", f"--paths={folder}"]
     argv += [f"--distpath={work}", f"--specpath={work}", f"--workpath={work / 'work'}"]
     # Commands and surfaces are imported by name, which PyInstaller cannot see.
     for file in sorted(package.rglob("*.py")):
@@ -50,4 +54,4 @@ def build_binary(stage: Stage) -> Path:
     argv += [f"--add-data={info}:{info.name}" for info in folder.glob("*.dist-info")]
     stage.ctx.log("Running PyInstaller ...")
     stage.tool([*argv, str(work / "launch.py")])
-    return work / f"program{EXE}"
+    return work / ("program" if as_folder else "") / f"program{EXE}"
