@@ -52,6 +52,13 @@ def program_rows(s: Subjects) -> Iterator[Row]:
     for name, target in (("argparse", None), ("click", 0.5), ("cyclopts", 0.5), ("typer", 0.5)):
         yield Row("`hello --json`", hello, name, peer(name, *HELLO, "--json"), target)
     yield Row("`hello`, text", ours(1, *HELLO), "`python -c pass`", python("pass"), 1.35)
+
+    def only_loading() -> Argv:
+        return (s.live(1).with_name("python"), "-c", "import gc, my_cli.core; gc.freeze()")
+
+    yield Row(
+        "`hello`'s floor: `import my_cli.core`", only_loading, "`python -c pass`", python("pass")
+    )
     typed, imports = ours(0, "typed", "--path", ".", "--json"), "typing, dataclasses, pathlib, json"
     yield Row("a typed command", typed, f"`import {imports}`", python(f"import {imports}"), 1.15)
     yield Row("one command of 500", ours(500, *HELLO, "--json"), "one of 1", hello, 1.1)

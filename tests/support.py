@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import pty
 import queue
 import shutil
 import signal
@@ -11,12 +10,13 @@ import subprocess
 import sys
 import textwrap
 import threading
-import tty
 from pathlib import Path
 
 import pytest
 
 REPO = Path(__file__).parents[1]
+IS_WINDOWS = sys.platform == "win32"
+posix_only = pytest.mark.skipif(IS_WINDOWS, reason="it is about POSIX signals, shells or files")
 BIN = Path(sys.executable).parent
 # The interpreter for generated programs. Set it to test the runtime on another Python.
 RUNTIME_PYTHON = os.environ.get("RUNTIME_PYTHON", sys.executable)
@@ -61,14 +61,14 @@ def succeed(*argv, **options):
 
 
 def need(available, what):
-    """In CI, which installs everything, a test may not skip."""
+    """In CI, which installs everything, a test may not skip. Under Wine there is only Python."""
     if not available:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+        (pytest.fail if os.environ.get("CI") and not IS_WINDOWS else pytest.skip)(f"needs {what}")
 
 
 def snapshot(folder):
     return {
-        str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None
+        path.relative_to(folder).as_posix(): path.read_bytes() if path.is_file() else None
         for path in folder.rglob("*")
         if "__pycache__" not in path.parts
     }
@@ -269,6 +269,14 @@ def wait_until(condition):
 
 
 def is_running(pid):
+    if IS_WINDOWS:
+        import _winapi
+
+        try:
+            handle = subprocess.Handle(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid))
+        except OSError:
+            return False
+        return _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_TIMEOUT
     state = run("ps", "-o", "stat=", "-p", pid).stdout.strip()
     return bool(state) and not state.startswith("Z")
 
@@ -285,7 +293,8 @@ def default_sigint():
 
 def at_terminal(program, *args, **options):
     """All that a program writes to a terminal."""
-    screen, terminal = pty.openpty()
+    tty = pytest.importorskip("tty", reason="it needs a POSIX terminal")
+    screen, terminal = os.openpty()
     tty.setraw(terminal)
     with program.start(*args, stdout=terminal, stderr=terminal, **options):
         os.close(terminal)

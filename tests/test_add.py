@@ -1,6 +1,6 @@
 import pytest
 
-from support import snapshot, write_tree
+from support import posix_only, snapshot, write_tree
 
 
 @pytest.fixture
@@ -29,6 +29,7 @@ def test_a_new_command(add, project):
     assert project.describe()["commands"][1]["summary"] == "Sync it."
 
 
+@pytest.mark.long
 def test_a_tree_in_any_order_stays_green(add, project, mkcmd):
     routes = ["list", "import", "type", "users", "users list", "users <user_id> show"]
     routes += ["users list all", "class <from_> try", "class", "build dist", "sync-users", "mcp"]
@@ -97,6 +98,7 @@ def test_collisions_with_a_renamed_tool_and_with_a_helper(add, project):
     assert "util.py" in add("util clean", code="route_collision")["message"]
 
 
+@pytest.mark.long
 def test_comments_and_loggers_say_nothing_of_a_module(add, project, mkcmd):
     source = """
         import logging
@@ -133,6 +135,7 @@ def test_outside_a_project(add, project):
     assert "pyproject.toml" in add("sync", code="not_a_project")["message"]
 
 
+@posix_only
 def test_no_write_goes_through_a_symlink(add, project, tmp_path):
     (project.root / "tests").rename(tmp_path / "outside")
     (project.root / "tests").symlink_to(tmp_path / "outside")

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from mkcmd_agent.checks import findings
-from support import BIN, REPO, snapshot, succeed, write_tree
+from support import BIN, REPO, posix_only, snapshot, succeed, write_tree
 
 
 def faults(mkcmd, project, *words):
@@ -130,6 +130,7 @@ def test_a_default_from_this_machine_is_named_but_never_shown(mkcmd, project):
     assert "hunter2" not in str(found) and "9713" not in str(found)
 
 
+@posix_only
 def test_it_uses_the_projects_own_environment(mkcmd, project):
     project.define({"uses": "import only_here\ndef run(): ..."})
     assert faults(mkcmd, project)[0]["code"] == "invalid_command"
@@ -227,6 +228,7 @@ CHANGES = [  # the old signature, the new one, and the findings
 ]
 
 
+@pytest.mark.long
 def test_against_catches_each_break_and_passes_additions(mkcmd, project, tmp_path):
     def define(column, extra):
         sources = {}

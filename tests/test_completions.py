@@ -40,6 +40,12 @@ SETUP = "@setup\ndef each(stage: Literal['test', 'live'] = 'test'): ..."
 ARGUMENTS = {"bash": ["--noprofile", "-i"], "zsh": ["-i"], "fish": ["-i"]}
 
 
+def with_setup(lab):
+    if "@setup" not in (lab.commands / "__init__.py").read_text():
+        with (lab.commands / "__init__.py").open("a") as registry:
+            registry.write(PRELUDE.format(package="my_cli") + SETUP)
+
+
 class Shell:
     def __init__(self, name, home):
         self.home, self.count, self.screen_text = home, 0, b""
@@ -100,9 +106,7 @@ def shell(request, lab, tmp_path_factory):
             "real/my-cli": f'#!/bin/sh\nexec {" ".join(lab.argv)} "$@"\n',
         },
     )
-    if "@setup" not in (lab.commands / "__init__.py").read_text():
-        with (lab.commands / "__init__.py").open("a") as registry:
-            registry.write(PRELUDE.format(package="my_cli") + SETUP)
+    with_setup(lab)
     for program in (*home.glob("bin/*"), home / "real/my-cli"):
         program.chmod(0o755)
     docs = (REPO / "docs/completions.md").read_text()
@@ -116,47 +120,47 @@ def shell(request, lab, tmp_path_factory):
     assert not list(home.rglob("pwned"))
 
 
-@pytest.mark.parametrize(
-    ("typed", "completed"),
-    [
-        ("my-cli us", "users"),
-        ("my-cli users l", "list"),
-        ("my-cli users 7 s", "show"),
-        ("my-cli users 7 l", "l"),
-        ("my-cli --json users a:b=c show --w", "--wide"),
-        ("my-cli users show --u", "--user-id"),
-        ("my-cli users --e", "--everyone"),
-        ("my-cli users list --fo", "--format"),
-        ("my-cli users list --no-", "--no-colour"),
-        ("my-cli users list --json-f", "--json-fields"),
-        ("my-cli users list --format ta", "table"),
-        ("my-cli users list -f ta", "table"),
-        ("my-cli users list --format=ta", "--format=table"),
-        ("my-cli users list --format tw", "two words"),
-        ("my-cli users list --format a:", "a:b"),
-        ("my-cli users list --format \\$", "$(touch pwned)"),
-        ("my-cli users list --name=x --out rep", "report one.txt"),
-        ("my-cli users list --out=docs/g", "--out=docs/guide.md"),
-        ("my-cli users list --note-file docs/", "docs/guide.md"),
-        ("my-cli users list --name rep", "rep"),
-        ("my-cli copy f", "fast"),
-        ("my-cli copy --n 1 fast docs/x rep", "report one.txt"),
-        ("my-cli copy -- fast --js", "--js"),
-        ("my-cli draw --at 1 2 r", "ring"),
-        ("my-cli draw --at 1 r", "r"),
-        ("my-cli draw --n a", "all"),
-        ("my-cli draw --level h", "high"),
-        ("my-cli --st", "--stage"),
-        ("my-cli --stage li", "live"),
-        ("my-cli --stage live users --stage test l", "list"),
-        ("my-cli help users l", "list"),
-        ("my-cli mcp config --host vs", "vscode"),
-        ("my-cli completions z", "zsh"),
-        ("mkcmd-agent up", "upgrade"),
-        ("mkcmd-agent init --dr", "--dry-run"),
-        ("mkcmd-agent check --against=rep", "--against=report one.txt"),
-    ],
-)
+TYPED = [
+    ("my-cli us", "users"),
+    ("my-cli users l", "list"),
+    ("my-cli users 7 s", "show"),
+    ("my-cli users 7 l", "l"),
+    ("my-cli --json users a:b=c show --w", "--wide"),
+    ("my-cli users show --u", "--user-id"),
+    ("my-cli users --e", "--everyone"),
+    ("my-cli users list --fo", "--format"),
+    ("my-cli users list --no-", "--no-colour"),
+    ("my-cli users list --json-f", "--json-fields"),
+    ("my-cli users list --format ta", "table"),
+    ("my-cli users list -f ta", "table"),
+    ("my-cli users list --format=ta", "--format=table"),
+    ("my-cli users list --format tw", "two words"),
+    ("my-cli users list --format a:", "a:b"),
+    ("my-cli users list --format \\$", "$(touch pwned)"),
+    ("my-cli users list --name=x --out rep", "report one.txt"),
+    ("my-cli users list --out=docs/g", "--out=docs/guide.md"),
+    ("my-cli users list --note-file docs/", "docs/guide.md"),
+    ("my-cli users list --name rep", "rep"),
+    ("my-cli copy f", "fast"),
+    ("my-cli copy --n 1 fast docs/x rep", "report one.txt"),
+    ("my-cli copy -- fast --js", "--js"),
+    ("my-cli draw --at 1 2 r", "ring"),
+    ("my-cli draw --at 1 r", "r"),
+    ("my-cli draw --n a", "all"),
+    ("my-cli draw --level h", "high"),
+    ("my-cli --st", "--stage"),
+    ("my-cli --stage li", "live"),
+    ("my-cli --stage live users --stage test l", "list"),
+    ("my-cli help users l", "list"),
+    ("my-cli mcp config --host vs", "vscode"),
+    ("my-cli completions z", "zsh"),
+    ("mkcmd-agent up", "upgrade"),
+    ("mkcmd-agent init --dr", "--dry-run"),
+    ("mkcmd-agent check --against=rep", "--against=report one.txt"),
+]
+
+
+@pytest.mark.parametrize(("typed", "completed"), TYPED)
 def test_tab(shell, typed, completed):
     assert shell.type(typed + "\t") == [*typed.split()[:-1], completed]
 

@@ -6,10 +6,10 @@ import os
 import jsonschema
 import pytest
 
-from support import Program, one_envelope, snapshot
+from support import IS_WINDOWS, Program, one_envelope, posix_only, snapshot
 
 
-@pytest.fixture(params=["generator", "generated"])
+@pytest.fixture(params=[pytest.param("generator", marks=pytest.mark.long), "generated"])
 def cli(request, mkcmd, pristine, tmp_path):
     """Both have a command with a required --name and a boolean flag."""
     if request.param == "generator":
@@ -141,10 +141,11 @@ def test_a_closed_pipe_ends_quietly(cli):
 def test_no_encoding_crashes_it(cli, encoding):
     env = {"PYTHONIOENCODING": encoding}
     assert "é🙂{0}%s" in cli.error("é🙂{0}%s", env=env)["message"]
-    assert "\\udcff" in cli.error(os.fsdecode(b"\xff"), env=env)["message"]
+    assert IS_WINDOWS or "\\udcff" in cli.error("\udcff", env=env)["message"]
     assert cli("🙂", env=env).returncode == 2
 
 
+@posix_only
 @pytest.mark.parametrize("closing", ["<&-", "2>&-", "<&- 2>&-"])
 def test_closed_descriptors(cli, closing):
     shell = Program(["sh", "-c", f'exec "$@" {closing}', "sh", *cli.argv], cli.cwd, cli.env)

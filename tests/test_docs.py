@@ -11,10 +11,23 @@ import pytest
 from support import BIN, ENV, REPO, Project, run, succeed, write_tree
 
 PAGES = [REPO / "README.md", *sorted(REPO.glob("docs/*.md"))]
+TUTORIAL, INDEX = REPO / "docs/tutorial.md", REPO / "docs/README.md"
 
 
 def blocks(text, language=r"\w+"):
     return re.findall(rf"^```({language})\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def lines_of(session):
+    return re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", session, re.MULTILINE)
+
+
+def assert_prints(line, shown, cwd, env):
+    done = run("sh", "-c", f"exec 2>&1; {line}", cwd=cwd, env=env)
+    pattern = ".*".join(map(re.escape, shown.split("..."))).replace(".*\\\n", ".*\n?")
+    assert re.fullmatch(pattern, done.stdout, re.DOTALL), (line, done.stdout)
+    shows_failure = re.search(r'^(error: |\{"ok":false)', shown, re.MULTILINE)
+    assert (done.returncode != 0) == bool(shows_failure), (line, done.stdout)
 
 
 def save_source(project, mkcmd, block):
@@ -24,7 +37,9 @@ def save_source(project, mkcmd, block):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```console" in p.read_text()], ids=lambda page: page.name
+    "page",
+    [p for p in PAGES if "```console" in p.read_text() and p != TUTORIAL],
+    ids=lambda page: page.name,
 )
 def test_each_session_prints_what_the_page_says(page, project, mkcmd, tmp_path):
     write_tree(tmp_path, {"bin/my-cli": f'#!/bin/sh\nexec {shlex.join(project.argv)} "$@"\n'})
@@ -33,16 +48,30 @@ def test_each_session_prints_what_the_page_says(page, project, mkcmd, tmp_path):
     for language, block in blocks(page.read_text(), "python|console|yaml"):
         if language != "console" and block.startswith("# "):
             save_source(project, mkcmd, block)
-        for line, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
-            done = run("sh", "-c", f"exec 2>&1; {line}", cwd=project.root, env=env)
-            pattern = ".*".join(map(re.escape, shown.split("...")))
-            assert re.fullmatch(pattern, done.stdout, re.DOTALL), (line, done.stdout)
-            shows_failure = re.search(r'^(error: |\{"ok":false)', shown, re.MULTILINE)
-            assert (done.returncode != 0) == bool(shows_failure), (line, done.stdout)
+        for line, shown in lines_of(block):
+            assert_prints(line, shown, project.root, env)
     for sent, got in re.findall(r'\| `(\{"name".*)` \| `(.*)` \|', page.read_text()):
         with project.serve() as server:
             reply = server.request("tools/call", **json.loads(sent))
             assert reply["result"]["structuredContent"] == json.loads(got)
+
+
+def test_the_tutorial(tmp_path):
+    env, before = {"PATH": f"{tmp_path}/bin:/usr/bin:/bin"}, ""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/mkcmd-agent").symlink_to(BIN / "mkcmd-agent")
+    for language, block in blocks(TUTORIAL.read_text()):
+        if language == "python":
+            write_tree(tmp_path / "words", {block.partition("\n")[0].removeprefix("# "): block})
+        for line, shown in lines_of(block):
+            assert_prints(before + line, shown, tmp_path, env)
+            before += f"{line}; " if line.startswith(("cd ", ". ")) else ""
+    assert (tmp_path / "words/call.py").exists()
+
+
+def test_each_page_opens_with_an_example():
+    for page in PAGES[1:]:
+        assert re.search(r"^(```|    \S)", "\n".join(page.read_text().split("\n")[:10]), re.M), page
 
 
 def test_the_readme_from_a_fresh_clone(clone, tmp_path):
@@ -97,4 +126,4 @@ def test_every_page_is_listed_and_every_link_leads_somewhere():
     for page in [*PAGES, REPO / "AGENTS.md", REPO / "CHANGELOG.md"]:
         for link in re.findall(r"\]\(([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), (page, link)
-    assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
+    assert all(f"({page.name})" in INDEX.read_text() for page in PAGES[1:] if page != INDEX)

@@ -6,9 +6,9 @@ import random
 import zipfile
 
 import pytest
+from gitea import USER, download, find_gitea, running_gitea
 
 from conftest import generate
-from gitea import USER, download, find_gitea, running_gitea
 from support import BIN, Program, need
 
 BINARY = random.Random(0).randbytes(5000)

@@ -1,4 +1,3 @@
-import os
 import random
 import re
 import stat
@@ -12,7 +11,7 @@ from mkcmd_agent.jobs import init
 from mkcmd_agent.project import runtime_files
 from mkcmd_agent.project.names import project_names
 from mkcmd_agent.runtime.core import Context
-from support import BIN, Project, snapshot, succeed, write_tree
+from support import BIN, IS_WINDOWS, Project, posix_only, snapshot, succeed, write_tree
 
 OWN_FILES = """
     .gitignore AGENTS.md CLAUDE.md README.md pyproject.toml src/my_cli/__init__.py
@@ -25,7 +24,7 @@ AWKWARD = 'Says "hi" \\ {{ x }} {% y %} 🙂 \'\'\'""" <b>\n```python\nx=1\n```\
 def test_the_result_and_the_files(mkcmd, tmp_path):
     preview = mkcmd.result("init", "--name", "my-cli", "--dry-run")
     assert snapshot(tmp_path) == {}
-    result = mkcmd.result("init", "--name", "my-cli", umask=0o027)
+    result = mkcmd.result("init", "--name", "my-cli", umask=-1 if IS_WINDOWS else 0o027)
     assert preview == {**result, "dryRun": True}
     root = tmp_path / "my-cli"
     names = {"name": "my-cli", "bin": "my-cli", "package": "my_cli", "dir": str(root)}
@@ -34,7 +33,8 @@ def test_the_result_and_the_files(mkcmd, tmp_path):
     written = {name: data for name, data in snapshot(root).items() if data is not None}
     assert sorted(written) == result["files"] == sorted([*OWN_FILES, *runtime])
     assert runtime.items() <= written.items()
-    assert {stat.S_IMODE((root / name).stat().st_mode) for name in written} == {0o640}
+    modes = {stat.S_IMODE((root / name).stat().st_mode) for name in written}
+    assert modes == {0o666 if IS_WINDOWS else 0o640}
     assert tomllib.loads(written["pyproject.toml"].decode())["project"]["dependencies"] == []
 
 
@@ -50,6 +50,7 @@ def test_the_result_and_the_files(mkcmd, tmp_path):
     ],
     ids=range(6),
 )
+@pytest.mark.long
 def test_any_name_gives_a_green_project(mkcmd, name, distribution, command, package):
     made = mkcmd.result("init", "--name", name, "--description", AWKWARD)
     assert (made["name"], made["bin"], made["package"]) == (distribution, command, package)
@@ -62,6 +63,7 @@ def test_any_name_gives_a_green_project(mkcmd, name, distribution, command, pack
     assert document["commands"][1]["summary"] == " ".join(AWKWARD.split()) + '"'
 
 
+@pytest.mark.long
 def test_any_description_survives(tmp_path):
     chance = random.Random(2)
     pieces = [*"\"'\\{}%#$`*_-[]<>&!|~=+:. \n\t\r\x1b\x7f\x85\u2028é🙂a1", '"""', "{{", "{%", "---"]
@@ -78,11 +80,12 @@ def test_any_description_survives(tmp_path):
             Context(), "my-cli", text, root, force=False, dry_run=False, install=False
         )
         assert (
-            tomllib.loads((root / "pyproject.toml").read_text())["project"]["description"] == text
+            tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]["description"]
+            == text
         )
         assert Project(root).describe()["about"] == text
         if text.split():
-            tokens = MarkdownIt().parse((root / "README.md").read_text())[4].children
+            tokens = MarkdownIt().parse((root / "README.md").read_text("utf-8"))[4].children
             assert [(t.type, t.content) for t in tokens] == [("text", " ".join(text.split()))]
     succeed(BIN / "ruff", "format", "--diff", "--no-cache", *tmp_path.glob("*/src/*/__main__.py"))
 
@@ -121,12 +124,14 @@ def test_a_projects_tests_do_not_see_the_developers_variables(project):
     succeed(BIN / "pytest", cwd=project.root, env={"TOKEN": "real"})
 
 
+@posix_only
 def test_a_flag_is_never_taken_for_the_description(mkcmd):
     mkcmd.error("init", "--name", "x", "--description", "--dry-run")
-    mkcmd.error("init", "--name", "x", "--description", os.fsdecode(b"\xff"))
+    mkcmd.error("init", "--name", "x", "--description", "\udcff")
     assert snapshot(mkcmd.cwd) == {}
 
 
+@posix_only
 def test_a_used_folder(mkcmd, tmp_path):
     words = ["init", "--name", "my-cli", "--dir", "."]
     succeed("git", "init", tmp_path)
@@ -154,6 +159,7 @@ def test_force_keeps_what_the_folder_ignored(mkcmd, tmp_path):
     assert len(lines) == len(set(lines))
 
 
+@posix_only
 @pytest.mark.parametrize(("link", "file"), [("CLAUDE.md", "AGENTS.md"), ("AGENTS.md", "CLAUDE.md")])
 def test_force_over_linked_instructions(mkcmd, tmp_path, pristine, link, file):
     (tmp_path / file).write_text("mine")
@@ -166,6 +172,7 @@ def test_force_over_linked_instructions(mkcmd, tmp_path, pristine, link, file):
     mkcmd.error("init", "--name", "my-cli", "--dir", ".", "--force", code="unsafe_path")
 
 
+@posix_only
 def test_uv_and_coverage_work_as_usual(project):
     assert "3 passed" in succeed(
         "sh", "-c", f"{BIN}/uv sync && {BIN}/uv run pytest", cwd=project.root
@@ -182,6 +189,7 @@ def test_the_owners_lint_rules_do_not_reach_the_runtime(pristine):
     succeed(BIN / "ruff", "check", "--no-cache", "--select", "ALL", *runtime, cwd=pristine.root)
 
 
+@posix_only
 @pytest.mark.parametrize("dry_run", ["--dry-run", "--no-dry-run"])
 @pytest.mark.parametrize(
     ("prepare", "code"),
@@ -211,6 +219,7 @@ def test_a_render_error_leaves_the_folder_as_it_was(tmp_path, monkeypatch):
     assert snapshot(tmp_path) == before
 
 
+@posix_only
 def test_the_next_commands_work_when_pasted(mkcmd, tmp_path):
     folder = "it's $HOME é/my cli"
     steps = mkcmd.result("init", "--name", "my-cli", "--dir", folder)["next"]

@@ -1,9 +1,12 @@
 """Routes and their matching, without a process."""
 
+import keyword
+
 import pytest
 
 from mkcmd_agent.runtime.core import routes
 from mkcmd_agent.runtime.core.catalog import tool_collisions
+from mkcmd_agent.runtime.core.routes import KEYWORDS
 
 ROUTES = ["users", "users list", "users <id> show", "users <id> keys <key> drop", "a b <x>"]
 
@@ -67,3 +70,7 @@ def test_each_later_claim_to_a_tool_collides_with_the_first():
         ("a", "d"),
         ("a", "f"),
     ]
+
+
+def test_the_keywords_are_pythons():
+    assert KEYWORDS == [word for word in keyword.kwlist if word.islower()]

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from support import Program, at_terminal, write_tree
+from support import Program, at_terminal, posix_only, write_tree
 
 COMMANDS = {
     "prune": """
@@ -88,6 +88,7 @@ def test_help_in_a_bundle(lab):
     assert lab("prune", "-nh", "old").stdout == lab("prune", "--help").stdout
 
 
+@pytest.mark.long
 def test_a_bundle_equals_its_flags_apart(lab):
     chance = random.Random(8)
     for _ in range(25):
@@ -132,6 +133,7 @@ def test_a_json_number_for_a_text_keeps_its_digits(lab):
         assert server.receive()["result"]["structuredContent"] == {"result": "1.10"}
 
 
+@posix_only
 def test_a_tilde_is_home_only_when_it_stands_alone(lab, tmp_path):
     home, here = str(tmp_path), str(lab.cwd)
     write_tree(tmp_path, {"body": "text", "in.json": '{"name": "~"}'})
@@ -151,6 +153,7 @@ def test_a_tilde_is_home_only_when_it_stands_alone(lab, tmp_path):
     assert lab.result("value", "--out=~/x", env={"HOME": home}) == f"{home}/x"
 
 
+@posix_only
 def test_no_reading_of_a_path_leaves_the_root(lab, tmp_path):
     root = tmp_path / "root"
     (root / "a/b").mkdir(parents=True)
@@ -163,6 +166,7 @@ def test_no_reading_of_a_path_leaves_the_root(lab, tmp_path):
             assert server.result("home", file=path)[0].startswith(f"{root}/")
 
 
+@posix_only
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "link"])
 def test_stdout_as_a_file_spoils_no_log(lab, tmp_path, name):
     (tmp_path / "link").symlink_to("/dev/stdout")

@@ -14,9 +14,9 @@ import threading
 import pytest
 
 from fake_api import HANG_UP, FakeApi, Reply
-from mkcmd_agent.project.runtime_files import shipped_client
+from mkcmd_agent.project.runtime_files import shipped_copy
 from mkcmd_agent.runtime.client import links_in
-from support import PRELUDE, Program, need, run, succeed
+from support import PRELUDE, Program, need, posix_only, run, succeed
 
 TOKEN, KEY = "t0ken-of-the-test", "key-of-the-test"
 SETUP = """
@@ -97,7 +97,7 @@ BINARY = random.Random(0).randbytes(700_000) + b"\r\n\0\xff"
 def project(pristine, tmp_path_factory):
     project = pristine.copy(tmp_path_factory.mktemp("client") / "my-cli")
     project.define(COMMANDS, PRELUDE + CLIENT_NAMES)
-    (project.source / "client.py").write_bytes(shipped_client())
+    (project.source / "client.py").write_bytes(shipped_copy("client.py"))
     with open(project.commands / "__init__.py", "a") as registry:
         registry.write(SETUP)
     return project
@@ -397,8 +397,8 @@ def test_a_download_is_whole_or_absent_and_replaces_nothing(cli, api, tmp_path):
         assert server.error("upload", file="../secret")["code"] == "outside_root"
 
 
+@posix_only
 def test_files_are_streamed(cli, api, tmp_path):
-    need(os.path.exists("/proc/self/status"), "Linux")
     api.say(Reply(200, bytes(120_000_000)), {})
     for words in (["file", "--name", "a", "--output", "big"], ["upload", "--file", "big"]):
         peak = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]);"

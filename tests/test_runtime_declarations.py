@@ -100,6 +100,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.long
 def test_what_cannot_be_honoured_is_refused_on_every_surface(project):
     project.define({f"bad{n}": source for n, source in enumerate(REFUSED)})
     with project.serve() as server:

@@ -8,7 +8,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from support import child_pid, is_running, wait_until
+from support import IS_WINDOWS, child_pid, is_running, posix_only, wait_until
 
 COMMANDS = {
     "echo": """
@@ -238,6 +238,7 @@ def test_progress(server):
     assert server.receive()["params"] == {"progressToken": 0, "progress": 1}
 
 
+@posix_only
 def test_cancelling_reaches_a_loop_a_coroutine_a_child_and_the_queue(server, tmp_path):
     loop = "Path('loop').write_text('1')\nwhile not ctx.cancelled: time.sleep(0.01)"
     child = "ctx.exec(['sh', '-c', 'sleep 600 & echo $! > child; wait'], timeout=None)"
@@ -255,6 +256,7 @@ def test_cancelling_reaches_a_loop_a_coroutine_a_child_and_the_queue(server, tmp
     wait_until(lambda: not is_running(pid))
 
 
+@posix_only
 def test_a_signal_ends_the_server_and_its_children(server, tmp_path):
     server.begin("peek", code="ctx.exec(['sh', '-c', 'sleep 600 & echo $! > child; wait'])")
     pid = child_pid(tmp_path / "child")
@@ -263,6 +265,7 @@ def test_a_signal_ends_the_server_and_its_children(server, tmp_path):
     wait_until(lambda: not is_running(pid))
 
 
+@posix_only
 def test_paths_stay_inside_the_root(lab, tmp_path):
     root = tmp_path / "root"
     root.mkdir()
@@ -330,7 +333,7 @@ def test_the_store(lab, tmp_path):
 
         assert len(server.result("do", code="result = 'x' * 32_766")) == 32_766
         first = spool()
-        assert os.listdir(tmp_path) == []
+        assert os.listdir(tmp_path) == [] or IS_WINDOWS  # there, an open file keeps its name
         for offset in (2, -1, 10**30):
             assert server.error("result_read", ref=first["ref"], offset=offset)["code"] == "usage"
         error = server.error("do", code="raise CliError('Big.', details='d' * 99_999)")

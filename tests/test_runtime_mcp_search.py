@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import child_pid, is_running, wait_until
+from support import child_pid, is_running, posix_only, wait_until
 
 COMMANDS = {
     "notes read": '''
@@ -74,6 +74,7 @@ def test_a_large_result_is_spooled_and_can_be_trimmed(lab):
         assert server.error("result_read", ref=ref, fields="items.nope")["code"] == "usage"
 
 
+@posix_only
 def test_cancelling(lab, tmp_path):
     with lab.at(tmp_path).serve("--search") as server:
         id = server.begin("call_read", tool="slow")

@@ -1,7 +1,6 @@
 """Whatever a command does, stdout keeps the contract."""
 
 import os
-import pty
 import signal
 import subprocess
 
@@ -14,6 +13,7 @@ from support import (
     default_sigint,
     is_running,
     one_envelope,
+    posix_only,
     run,
     wait_until,
 )
@@ -72,6 +72,7 @@ except BaseException as error:
 NOISE = ["at import", "print", "dunder", "descriptor", "child", "libc", "log", "at exit"]
 
 
+@posix_only
 def test_all_other_output_goes_to_stderr(lab):
     done = lab("noisy", "--json")
     assert one_envelope(done)["result"] == "result"
@@ -101,12 +102,12 @@ def test_all_other_output_goes_to_stderr(lab):
         ("raise CliError('No.', details=[10**9999])", 1, "error"),
         ("raise KeyError(10**9999)", 1, "internal"),
         ("sys.stdout.close(); sys.stderr.close(); 1 / 0", 1, "internal"),
-        ("os.wait() if os.fork() else None", 0, None),
+        pytest.param("os.wait() if os.fork() else None", 0, None, marks=posix_only),
         ("ctx.stdout.write('streamed')", 0, None),
         ("result = 'a\\u2028b\\x85c\\udcff'", 0, None),
         ("ctx.exec(['no-such-program'])", 1, "program_not_found"),
         ("ctx.exec(['true'], cwd='absent')", 1, "program_failed"),
-        ("ctx.exec(['echo', 'a\\0'])", 1, "program_failed"),
+        ("ctx.exec([sys.executable, 'a\\0'])", 1, "program_failed"),
     ],
 )
 def test_one_envelope_however_it_ends(lab, code, status, error):
@@ -144,6 +145,7 @@ def test_a_command_cannot_close_stdout(lab):
     assert lab("do", "with ctx.stdout: result = 1").stdout == "1\n"
 
 
+@posix_only
 def test_a_large_result_on_a_non_blocking_pipe(lab):
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
@@ -152,6 +154,7 @@ def test_a_large_result_on_a_non_blocking_pipe(lab):
         assert len(pipe.read()) == 9_000_001
 
 
+@posix_only
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_a_full_stdout_is_a_failure(lab):
     with open("/dev/full", "w") as full, lab.start("do", "result = 1", stdout=full) as process:
@@ -159,6 +162,7 @@ def test_a_full_stdout_is_a_failure(lab):
         assert process.wait() == 1
 
 
+@posix_only
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("block", ["--block", "--no-block"])
 def test_a_signal_unwinds_the_command_and_ends_its_children(lab, tmp_path, number, block):
@@ -173,6 +177,7 @@ def test_a_signal_unwinds_the_command_and_ends_its_children(lab, tmp_path, numbe
     wait_until(lambda: not is_running(pid))
 
 
+@posix_only
 @pytest.mark.parametrize(
     ("ending", "code"), [("wait", "program_timeout"), ("exit 3", "program_failed")]
 )
@@ -184,6 +189,7 @@ def test_a_failed_program_keeps_its_words_and_leaves_no_child(lab, tmp_path, end
     wait_until(lambda: not is_running(child_pid(tmp_path / "pid")))
 
 
+@posix_only
 def test_exec_options(lab):
     call = "ctx.exec(['sh', '-c', 'cat; echo $A$B; pwd; exit 3'], check=False, cwd='/', %s)"
     code = f"done = {call}; result = [done.returncode, done.stdout]"
@@ -204,7 +210,7 @@ def test_exec_options(lab):
         "raise ValueError(token.encode())",
         "raise CliError('x', hint=token, details={token: [json.dumps(token)]})",
         "import urllib.parse as p; ctx.log(p.quote(token)); ctx.log(p.urlencode({'t': token}))",
-        "ctx.exec(['sh', '-c', 'printenv TOKEN >&2; printf %3985s x >&2; exit 1'])",
+        "ctx.exec([sys.executable, '-c', 'import os; exit(os.environ[\"TOKEN\"] + \"x\" * 3985)'])",
         "sys.exit(token)",
         "import threading; threading.Thread(target={}.pop, args=[token]).start()",
         "import logging; logging.error('%s', token); print(token)",
@@ -233,10 +239,11 @@ def test_a_secret_comes_only_from_its_variable(lab):
     assert "a default" not in lab("describe").stdout
 
 
+@posix_only
 def test_progress_is_a_bar_only_at_a_terminal(lab):
     code = "ctx.progress(1, 4, 'busy'); ctx.log('note'); ctx.progress(4, 4); result = 1"
     assert lab("do", code).stderr == "note\n"
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     with lab.start("do", code, stderr=terminal, env={"TERM": "xterm"}) as process:
         assert process.stdout.read() == b"1\n"
     drawn = os.read(screen, 9999).decode()
@@ -245,8 +252,9 @@ def test_progress_is_a_bar_only_at_a_terminal(lab):
     assert "\r\x1b[Knote" in drawn and drawn.endswith("\r\x1b[K")
 
 
+@posix_only
 def test_reading_stdin_never_waits_for_a_terminal(lab):
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     with lab.start("do", "--json-input", "-", stdin=terminal) as process:
         assert b"terminal" in process.stderr.read() and process.wait() == 2
     os.close(screen), os.close(terminal)
@@ -268,11 +276,8 @@ def test_start_up_imports_next_to_nothing(pristine):
 
     hello = "from my_cli.__main__ import main; main()", "hello", "--name", "Ada"
     own = {f"my_cli{end}" for end in ("", ".__main__", ".core", ".commands", ".commands.hello")}
-    assert modules(*hello) - modules("import io, os, time") == own | {"__future__", "gc", "keyword"}
-    assert (
-        modules(*hello, "--json") - modules("import io, os, time, json, __future__, gc, keyword")
-        == own
-    )
+    assert modules(*hello) - modules("import io, os, time") == own | {"__future__", "gc"}
+    assert modules(*hello, "--json") - modules("import io, os, time, json, __future__, gc") == own
 
 
 def test_a_file_that_only_a_cycle_holds_is_still_written(project):

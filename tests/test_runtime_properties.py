@@ -5,8 +5,12 @@ import json
 import random
 
 import jsonschema
+import pytest
 
-from support import one_envelope, run
+from support import IS_WINDOWS, one_envelope, run
+
+if IS_WINDOWS:
+    pytest.skip("these fork", allow_module_level=True)
 
 COMMANDS = {
     "all <key> kinds": """

@@ -102,6 +102,7 @@ def test_an_empty_segment(lab):
     assert lab.error("users", "", "keys", "k", "drop")["message"] == "<user_id> is empty."
 
 
+@pytest.mark.long
 def test_groups_in_help_and_describe(lab):
     write_tree(lab.commands, {"users/admin/__init__.py": '"""Admin things."""'})
     top = lab("--help").stdout

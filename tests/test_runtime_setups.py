@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from support import PRELUDE, child_pid, default_sigint, write_tree
+from support import PRELUDE, child_pid, default_sigint, posix_only, write_tree
 
 PROGRAM = '''
 @dataclass
@@ -126,6 +126,7 @@ def test_a_failure_cleans_up_and_cannot_be_swallowed(cli):
     assert log_of(cli) == ["open", "connect", "disconnect", "close"]
 
 
+@posix_only
 def test_so_does_ctrl_c(cli):
     code = "Path('pid').write_text('1'); time.sleep(600)"
     with cli.start("cloud", "a", "do", "--code", code, preexec_fn=default_sigint) as process:
@@ -135,6 +136,7 @@ def test_so_does_ctrl_c(cli):
     assert log_of(cli) == ["open", "connect", "disconnect", "close"]
 
 
+@pytest.mark.long
 def test_it_does_not_run_for_a_wrong_call_or_a_listing(cli, app, mkcmd):
     cli.error("cloud", "a", "do", "--n", "x")
     assert "--yes" in cli.error("cloud", "a", "do", "--region", "us")["hint"]
@@ -180,7 +182,7 @@ def test_mcp_config_passes_the_programs_flags_on(cli, tmp_path):
     words = ["-vv", "--log", "here", "mcp", "config", "--host", "cursor", "--profile=-x"]
     args = json.loads(cli(*words).stdout)["mcpServers"]["my-cli"]["args"]
     given = args[args.index("--root") + 2 :]
-    assert given == ["--profile=-x", "--verbose", "--verbose", f"--log={tmp_path}/here"]
+    assert given == ["--profile=-x", "--verbose", "--verbose", f"--log={tmp_path / 'here'}"]
     with cli.serve(*given) as server:
         assert server.result("show") == ["-x", 2, []]
 
@@ -197,6 +199,7 @@ WRONG = {
 }
 
 
+@pytest.mark.long
 def test_a_wrong_setup_breaks_only_its_own_commands(project):
     prelude = PRELUDE.format(package="my_cli")
     project.define(

@@ -9,7 +9,18 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from support import child_pid, default_sigint, is_running, succeed, wait_until, write_tree
+from support import (
+    IS_WINDOWS,
+    child_pid,
+    default_sigint,
+    is_running,
+    succeed,
+    wait_until,
+    write_tree,
+)
+
+if IS_WINDOWS:
+    pytest.skip("these are POSIX signals", allow_module_level=True)
 
 COMMANDS = {
     "do": """

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from support import need, one_envelope, wait_until
+from support import need, one_envelope, posix_only, wait_until
 
 COMMANDS = {
     "rows": """
@@ -130,6 +130,7 @@ def test_a_closed_pipe_closes_the_generator(cli, name, mode):
     assert (cli.cwd / "closed").exists()
 
 
+@posix_only
 @pytest.mark.parametrize("name", ["rows", "ticks"])
 def test_an_endless_one_can_be_cancelled(cli, name):
     need(os.path.exists("/proc/self/fd"), "/proc")
@@ -151,6 +152,7 @@ def test_an_endless_one_can_be_cancelled(cli, name):
 PEAK = "{'id': int(Path('/proc/self/status').read_text().partition('VmHWM:')[2].split()[0])}"
 
 
+@posix_only
 def test_a_million_rows_in_flat_memory(cli):
     def peak_kib(count, *mode):
         done = cli("rows", "--count", count, "--then", PEAK, *mode)

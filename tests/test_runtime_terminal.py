@@ -5,10 +5,14 @@ import unicodedata
 
 import pytest
 
-from support import at_terminal
+from support import IS_WINDOWS, at_terminal
 
 ABOUT = "Rows whose description is quite long enough to need several lines at any usual width " * 2
 TITLE = "修正：設定ファイルの読み込みが遅い問題について詳しく調べる" * 3
+
+if IS_WINDOWS:
+    pytest.skip("these need a POSIX terminal", allow_module_level=True)
+
 COMMANDS = {
     "rows": f'''
         def run(fail: bool = False):

@@ -1,11 +1,12 @@
 """From annotations to validation, schemas and results."""
 
 import json
+from pathlib import Path
 
 import jsonschema
 import pytest
 
-from support import PRELUDE, run
+from support import PRELUDE, posix_only, run
 
 COMMANDS = {
     "kinds": """
@@ -100,7 +101,7 @@ LONG = "0.1000000000000000000000000000000000000001"
         (["--f", "-1e3"], "float", -1000.0),
         (["--b"], "bool", True),
         (["--no-b"], "bool", False),
-        (["--p", "a b/é"], "PosixPath", "a b/é"),
+        (["--p", "a b/é"], type(Path()).__name__, str(Path("a b/é"))),
         (["--d", "2026-02-28"], "date", "2026-02-28"),
         (["--t", "2026-02-28T10:00Z"], "datetime", "2026-02-28T10:00:00+00:00"),
         (["--m", "1.10"], "Decimal", "1.10"),
@@ -197,6 +198,7 @@ def test_positionals(lab):
     assert "takes no value" in lab.error("rest", 1, "--quick", "false")["message"]
 
 
+@posix_only
 def test_many_bad_values_give_a_short_error(lab):
     message = lab.error("kinds", *["--ints=x"] * 5000)["message"]
     assert message.endswith("And 4980 more.") and len(message) < 2000
@@ -405,6 +407,7 @@ WRONG = {
 }
 
 
+@pytest.mark.long
 def test_a_wrong_declaration_breaks_only_its_own_command(project):
     project.define({f"bad{n}": source for n, source in enumerate(WRONG)})
     listing = project.describe()["commands"]

@@ -10,7 +10,16 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from support import REPO, child_pid, is_running, need, wait_until, write_tree
+from support import (
+    IS_WINDOWS,
+    REPO,
+    child_pid,
+    is_running,
+    need,
+    posix_only,
+    wait_until,
+    write_tree,
+)
 
 RUN_CODE = """
     def run(ctx: Context, code: str) -> Any:
@@ -61,13 +70,16 @@ def processes_with(mark):
         except OSError:
             return False
 
-    return [pid for pid in os.listdir("/proc") if pid.isdigit() and has_mark(pid)]
+    return [
+        pid
+        for pid in ([] if IS_WINDOWS else os.listdir("/proc"))
+        if pid.isdigit() and has_mark(pid)
+    ]
 
 
 @pytest.fixture
 def server(lab, tmp_path):
     """However it ends, none of its processes may stay."""
-    need(os.path.exists("/proc/self/environ"), "/proc")
     mark = uuid.uuid4().hex
     with lab.serve(
         "--root", tmp_path, env={"MARK": mark, "DB": str(tmp_path.with_suffix(".db"))}
@@ -80,7 +92,7 @@ def server(lab, tmp_path):
 def test_a_readers_folder_is_not_a_writers(server, tmp_path):
     write_tree(tmp_path, {"a.txt": "", "sub/a.txt": ""})
     wait = "while not Path('%s').exists(): time.sleep(0.01)"
-    server.begin("do", code=wait % (tmp_path / "sub/in") + "\nos.remove('a.txt')")
+    server.begin("do", code=wait % (tmp_path / "sub/in").as_posix() + "\nos.remove('a.txt')")
     server.begin("peek", code="os.chdir('sub'); Path('in').touch()\n" + wait % "../go")
     server.receive()
     (tmp_path / "go").touch()
@@ -94,6 +106,7 @@ def test_each_call_starts_afresh_but_keeps_its_modules(server):
     assert [server.result("shared") for _ in range(3)] == [[1, 1, "kept"]] * 3
 
 
+@posix_only
 @pytest.mark.parametrize("code", ["os._exit(0)", "import ctypes; ctypes.string_at(0)"])
 def test_a_crash_costs_that_call_alone(server, tmp_path, code):
     child = "subprocess.Popen(['sh', '-c', 'echo $$ > pid; exec sleep 600'])\n"
@@ -106,7 +119,7 @@ def test_a_crash_costs_that_call_alone(server, tmp_path, code):
 
 def test_a_worker_that_died_while_idle_fails_no_call(server):
     pid = server.result("do", code="result = os.getpid()")
-    os.kill(pid, signal.SIGKILL)
+    os.kill(pid, 9)
     wait_until(lambda: not is_running(pid))
     assert server.result("do", code="result = 1") == 1
 
@@ -123,7 +136,7 @@ threading.Thread(target=lambda: (time.sleep(600), Path("late").touch())).start()
     "code",
     [
         NOTE_PID + "time.sleep(600)",
-        "os.system('echo $PPID > pid; exec sleep 600')",
+        pytest.param("os.system('echo $PPID > pid; exec sleep 600')", marks=posix_only),
         IN_A_THREAD % NOTE_PID,
         NOTE_PID + STUBBORN,
         NOTE_PID + HOLDS_THE_GIL,
@@ -177,7 +190,8 @@ def test_a_leftover_thread_does_not_keep_the_server(server):
     assert server.finish() == [] and server.process.returncode == 0
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@posix_only
+@pytest.mark.parametrize("number", ["SIGKILL", "SIGTERM"])
 def test_no_worker_outlives_the_server(server, tmp_path, number):
     codes = [
         "Path('0').touch(); import ctypes; ctypes.PyDLL(None).sleep(600)",
@@ -189,7 +203,7 @@ def test_no_worker_outlives_the_server(server, tmp_path, number):
         server.begin("peek", code=code)
     wait_until(lambda: len(os.listdir(tmp_path)) == len(codes))
     server.result("do", code="")
-    server.process.send_signal(number)
+    server.process.send_signal(signal.Signals[number])
     wait_until(lambda: not processes_with(server.mark))
 
 
@@ -219,6 +233,7 @@ REVISIONS = sorted(file.stem for file in SCHEMAS.glob("20*.json")) or [None]
 
 
 @pytest.mark.parametrize("revision", REVISIONS)
+@pytest.mark.long
 def test_every_message_fits_the_schema_of_its_revision(lab, revision):
     need(revision, "the schemas that .ci/run fetches")
     schema = json.loads((SCHEMAS / f"{revision}.json").read_text())
@@ -257,6 +272,7 @@ def test_every_message_fits_the_schema_of_its_revision(lab, revision):
     assert not kinds and any("method" in message for message in server.received)
 
 
+@posix_only
 @pytest.mark.parametrize("ending", ["stdin closes", "killed"])
 def test_ten_thousand_mixed_calls(server, tmp_path, ending):
     def server_memory():

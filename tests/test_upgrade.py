@@ -20,7 +20,7 @@ def old(project):
 
 
 def test_an_older_runtime_becomes_the_current_one(mkcmd, old, pristine):
-    (old.source / "surfaces/mine.py").write_text("MINE = True\n")
+    (old.source / "surfaces/mine.py").write_bytes(b"MINE = True\n")
     before = snapshot(old.root)
     preview = mkcmd.result("upgrade", "--dir", old.root, "--dry-run")
     assert snapshot(old.root) == before
@@ -44,6 +44,7 @@ def test_an_older_runtime_becomes_the_current_one(mkcmd, old, pristine):
         lambda text: text + "def (",
     ],
 )
+@pytest.mark.long
 def test_an_edit_is_never_lost(mkcmd, old, edit):
     core = old.source / "core.py"
     edited = edit(core.read_text())

@@ -113,7 +113,9 @@ def check_writable(target: Path) -> None:
 def signals_deferred() -> Iterator[Callable[[], None]]:
     """Hold Ctrl-C until the caller asks for it, so that it never lands inside a step or an undo."""
     pending: list[int] = []
-    numbers = [signal.SIGINT, signal.SIGTERM] + ([] if sys.platform == "win32" else [signal.SIGHUP])
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32":
+        numbers.append(signal.SIGHUP)
     if threading.current_thread() is not threading.main_thread():
         numbers = []
     before = {number: signal.signal(number, lambda n, _: pending.append(n)) for number in numbers}

@@ -1,7 +1,7 @@
 """Places in a command line where a word is run as code."""
 
 import re
-from pathlib import PurePath
+from pathlib import PureWindowsPath
 from typing import Literal, NamedTuple
 
 HOLE = "\0"  # stands for a placeholder whose value is free text
@@ -24,7 +24,7 @@ RUNNERS = [
     Runner(r"su|runuser|script|flock", "program", "-c --command", "-s -g -G -w -E -u", skipped=1),
     Runner(r"(python|pypy)[\d.]*", "file", "-c -m", "-W -X"),
     Runner(r"node(js)?|bun", "file", "-e -p --eval --print -r --require --import"),
-    Runner(r"perl|ruby|lua[\d.]*|osascript|Rscript|julia", "file", "-e -E -M", "-I -C"),
+    Runner(r"perl|ruby|lua[\d.]*|osascript|rscript|julia", "file", "-e -E -M", "-I -C"),
     Runner(r"php", "file", "-r -R -B -E", "-d -c"),
     Runner(r"[gmn]?awk", "script", "-e -f --source --file", "-F -v --assign --field-separator"),
     Runner(r"g?sed", "script", "-e -f --expression --file", "-l"),
@@ -42,7 +42,7 @@ STARTS_A_PROGRAM = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 def runner_named(word: str) -> Runner | None:
-    name = PurePath(word).name.removesuffix(".exe")
+    name = PureWindowsPath(word).name.lower().removesuffix(".exe")  # it takes either slash
     return next((each for each in RUNNERS if re.fullmatch(each.names, name)), None)
 
 

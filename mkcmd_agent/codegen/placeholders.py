@@ -3,6 +3,7 @@
 import itertools
 import re
 import shlex
+import sys
 from typing import NamedTuple
 
 from mkcmd_agent.codegen.interpreters import HOLE, runs_a_value
@@ -54,8 +55,12 @@ def parse_template(template: str) -> list[Word]:
         return f"\0{len(found) - 1}\0"
 
     marked = BRACES.sub(set_aside, template)
+    lexer = shlex.shlex(marked, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32" or re.match(r"""\s*["']?[A-Za-z]:\\""", template):
+        lexer.escape = ""  # there, a backslash parts a path
     try:
-        texts = shlex.split(marked)
+        texts = list(lexer)
     except ValueError as error:
         raise invalid(str(error).lower()) from None
     if operator := re.search(r"[|&;<>`$]", QUOTED.sub("", marked)):

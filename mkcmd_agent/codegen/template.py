@@ -17,9 +17,10 @@ TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.
 
 def render(project: Project, distribution: str, description: str) -> dict[str, bytes]:
     """The project's files."""
-    with runtime_files.shipped_meanwhile() as runtime:
+    with runtime_files.core_meanwhile() as core:
         files = render_template(project, distribution, description)
-        files |= {f"{project.source}/{name}": source for name, source in runtime().items()}
+        runtime = runtime_files.shipped_surfaces() | {"core.py": core()}
+    files |= {f"{project.source}/{name}": source for name, source in runtime.items()}
     return dict(sorted(files.items()))
 
 

@@ -18,7 +18,7 @@ from mkcmd_agent.project.runtime_files import (
     CLIENT_FILE,
     read_header,
     require_current,
-    shipped_client,
+    shipped_copy,
 )
 from mkcmd_agent.project.setups import setup_in, with_import
 from mkcmd_agent.runtime.core import CliError, env_prefix
@@ -36,7 +36,7 @@ def plan_client(project: Project, plan: Plan) -> None:
         message = f"The HTTP client goes in {path}, and the project has its own of that name."
         raise CliError(message, code="name_taken", hint="Rename yours.")
     if present is None:
-        source = shipped_client()
+        source = shipped_copy(CLIENT_FILE)
         is_ours_to_format = not project.is_embedded
         plan.write(
             path, source if is_ours_to_format else formatted(source.decode(), path, plan.root)

@@ -9,7 +9,7 @@ from mkcmd_agent.changes.plan import Plan, write_failed
 from mkcmd_agent.codegen import quoting
 from mkcmd_agent.codegen.template import render
 from mkcmd_agent.jobs.embedding import plan_embedding
-from mkcmd_agent.project.environment import run_tool, setup_steps
+from mkcmd_agent.project.environment import mend_editable_paths, run_tool, setup_steps
 from mkcmd_agent.project.layout import Project, shell_line
 from mkcmd_agent.project.names import SHELL_WORDS, project_names
 from mkcmd_agent.results import Initialised
@@ -57,6 +57,7 @@ def init_project(
         hint = f"The project is in place. To try again: {shell_line(root, *setup)}"
         for step in setup:
             run_tool(ctx, step, root, code="install_failed", hint=hint)
+        mend_editable_paths(project)
     own_tests = [project.test_file("hello")] if project.is_embedded else []
     result: Initialised = {
         "name": distribution,

@@ -17,7 +17,7 @@ from mkcmd_agent.project.runtime_files import (
     read_header,
     refuse_newer,
     shipped,
-    shipped_client,
+    shipped_copy,
     surface_of,
 )
 from mkcmd_agent.results import Upgraded
@@ -32,7 +32,7 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
         if read_header(
             plan.read(f"{project.source}/{CLIENT_FILE}") or b""
         ):  # else it is the owner's
-            ours[CLIENT_FILE] = shipped_client()
+            ours[CLIENT_FILE] = shipped_copy(CLIENT_FILE)
         present = runtime_in(project, plan, ours)
         for name, source in sorted(present.items()):
             refuse_newer(name, source)

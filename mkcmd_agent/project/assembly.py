@@ -5,11 +5,12 @@ from pathlib import Path
 
 # Each imports only those before it.
 LAYERS = """
-    collector base text redaction json_data routes stdio errors layout paths programs declarations
-    context event_loop docstrings problems shapes times scalars containers sequences unions patterns
-    limits markers model_input pydantic_shapes hints shape_builder flags parameters signature
-    functions commands fields records arguments inputs argv_arguments argv_parser loading router
-    catalog version app execute render streams answers help built_in command_line signals call main
+    collector base text redaction json_data routes stdio errors layout paths windows programs
+    declarations context event_loop docstrings problems shapes times scalars containers sequences
+    unions patterns limits markers model_input pydantic_shapes hints shape_builder flags parameters
+    signature functions commands fields records arguments inputs argv_arguments argv_parser loading
+    router catalog version app execute render streams answers help built_in command_line signals
+    call main
 """.split()
 LINE_LENGTH = 100
 

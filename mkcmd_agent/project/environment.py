@@ -1,5 +1,6 @@
 """Running uv, which makes every environment and every distribution."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -23,6 +24,14 @@ def setup_steps(project: Project) -> list[list[str]]:
     if project.has_environment():
         return [install]
     return [uv("venv", "--allow-existing", "--python", sys.executable, venv), install]
+
+
+def mend_editable_paths(project: Project) -> None:
+    """On Windows, Python 3.11 reads a .pth in the code page, and would not find C:\\Users\\Zoë."""
+    source = project.root / project.import_root
+    for file in project.workspace.glob(".venv/Lib/site-packages/*.pth"):
+        if not str(source).isascii() and file.read_bytes().strip() == str(source).encode():
+            file.write_text(os.path.relpath(source, file.parent), "utf-8")
 
 
 def run_tool(ctx: Context, argv: list[str], folder: Path, *, code: str, hint: str) -> str:

@@ -1,5 +1,6 @@
 """A project, and the places in it."""
 
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -82,4 +83,13 @@ class Project(NamedTuple):
 
 def shell_line(folder: Path, *commands: list[str]) -> str:
     """Commands that work when pasted, whatever the shell's working folder is."""
+    if sys.platform == "win32":  # for PowerShell, whose 5.1 has no `&&`
+        steps = [f"& {' '.join(map(powershell_word, words))}" for words in commands]
+        return "; ".join([f"cd -LiteralPath {powershell_word(str(folder))} -ea Stop", *steps])
     return " && ".join(shlex.join(words) for words in (["cd", str(folder)], *commands))
+
+
+def powershell_word(text: str) -> str:
+    if re.fullmatch(r"(--)?[a-z][a-z-]*", text, re.IGNORECASE | re.ASCII):
+        return text
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"  # curly ones quote too

@@ -1,6 +1,6 @@
 """The runtime files that we ship, and the header that each one opens with."""
 
-import marshal
+import gc
 import re
 import subprocess
 import sys
@@ -15,7 +15,7 @@ from mkcmd_agent.project.digest import code_digest
 from mkcmd_agent.runtime.core import CliError
 
 FOLDER = Path(runtime.__file__).parent
-CLIENT_FILE = "client.py"
+CLIENT_FILE = "client.py"  # only a project with API commands gets it
 HEADER = re.compile(
     r"# mkcmd-agent runtime (\d+(?:\.\d+)*)\n# body-sha256: (\w+)\n(?:# surfaces:(.*)\n)?"
 )
@@ -33,25 +33,37 @@ def surface_files() -> list[str]:
     return sorted(file.relative_to(FOLDER).as_posix() for file in FOLDER.glob("surfaces/**/*.py"))
 
 
+def shipped_core() -> bytes:
+    return stamped("core.py", VENDORED + assembled_core(FOLDER / "core").encode())
+
+
+def shipped_copy(name: str) -> bytes:
+    return stamped(name, VENDORED + (FOLDER / name).read_bytes())
+
+
+def shipped_surfaces() -> dict[str, bytes]:
+    return {name: shipped_copy(name) for name in surface_files()}
+
+
 def shipped() -> dict[str, bytes]:
-    """Each file, with its header, by its path inside a project's package."""
-    sources = {"core.py": assembled_core(FOLDER / "core").encode()}
-    sources |= {name: (FOLDER / name).read_bytes() for name in surface_files()}
-    return {name: stamped(name, VENDORED + source) for name, source in sources.items()}
-
-
-def shipped_client() -> bytes:
-    """Only a project with API commands gets it."""
-    return stamped(CLIENT_FILE, VENDORED + (FOLDER / CLIENT_FILE).read_bytes())
+    """All that each project gets, with their headers, by path inside its package."""
+    return {"core.py": shipped_core(), **shipped_surfaces()}
 
 
 @contextmanager
-def shipped_meanwhile() -> Iterator[Callable[[], dict[str, bytes]]]:
-    """`shipped`, worked out on another core, as hashing the files is a third of `init`."""
+def core_meanwhile() -> Iterator[Callable[[], bytes]]:
+    """`shipped_core`, worked out in another process, as hashing it is a third of `init`."""
     argv = [sys.executable, "-S", "-m", __name__]
     with subprocess.Popen(argv, cwd=FOLDER.parents[1], stdout=subprocess.PIPE) as child:
+
+        def finished() -> bytes:
+            source = child.communicate()[0]
+            if child.returncode:
+                raise subprocess.CalledProcessError(child.returncode, argv)
+            return source
+
         try:
-            yield lambda: marshal.loads(child.communicate()[0])
+            yield finished
         finally:
             child.kill()
 
@@ -118,4 +130,5 @@ def require_current(core_file: Path) -> None:
 
 
 if __name__ == "__main__":
-    marshal.dump(shipped(), sys.stdout.buffer)
+    gc.disable()
+    sys.stdout.buffer.write(shipped_core())

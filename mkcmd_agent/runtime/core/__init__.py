@@ -98,6 +98,7 @@ from .text import exception_text as exception_text
 from .text import joined as joined
 from .text import nearest as nearest
 from .text import one_line as one_line
+from .windows import start_in_job as start_in_job
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import time
 from .base import signal
 from .errors import CliError
 from .paths import expand_home, readings_of
-from .programs import end_session, program_error, start_program
+from .programs import end_session, output_of, program_error, start_program
 from .redaction import quote, redact
 from .stdio import write_stderr
 from .text import one_line
@@ -127,10 +127,10 @@ class Context:
             self._program_started(started.pid)
             child = started
             if is_cleaning_up:
-                output = started.communicate(data, timeout)
+                output = output_of(started, data, timeout)
             else:
                 output = self._wait_for(
-                    lambda: started.communicate(data, timeout),
+                    lambda: output_of(started, data, timeout),
                     lambda: end_session(started.pid, self._stop_signal),
                 )
             stdout, stderr = (each.decode(errors="surrogateescape") for each in output)

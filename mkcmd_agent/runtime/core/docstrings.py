@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from .text import joined
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container
@@ -70,7 +72,7 @@ class Docstring:
         return taken
 
     def add_entry(self, name: str, lines: list[str]) -> None:
-        self.entries[name] = " ".join(" ".join([self.entries.get(name, ""), *lines]).split())
+        self.entries[name] = joined(" ", self.entries.get(name), *" ".join(lines).split())
 
 
 def is_entry_heading(line: str) -> bool:

@@ -10,11 +10,13 @@ from .base import signal
 from .errors import CliError
 from .redaction import redact
 from .stdio import ignore_os_error
+from .windows import communicate_on_windows, end_job, start_in_job, windows_program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from subprocess import Popen
+    from typing import Any
 
 MAX_PROGRAM_WORDS = 4000  # characters of a program's output that an error repeats
 CLEAN_UP_SECONDS = 2
@@ -29,22 +31,30 @@ def start_program(
     """Its pipes carry bytes, as text mode would rewrite the line ends."""
     import subprocess
 
+    options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": cwd}
+    options["stdin"] = subprocess.PIPE if has_input else subprocess.DEVNULL
     try:
-        return subprocess.Popen(
-            words,
-            stdin=subprocess.PIPE if has_input else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd=cwd,
-            env={**os.environ, **env} if env else None,
-            start_new_session=True,  # no terminal to prompt on, and one session to end
-        )
+        if sys.platform == "win32":
+            # Into a pipe, a Python child would write the system's code page.
+            variables = {"PYTHONIOENCODING": "utf-8", **os.environ}
+            variables |= {name.upper(): value for name, value in (env or {}).items()}
+            program = windows_program(words, cwd, variables)
+            return start_in_job([program, *words[1:]], env=variables, **options)
+        options["env"] = {**os.environ, **env} if env else None
+        # With a session of its own it has no terminal to prompt on, and can be ended whole.
+        return subprocess.Popen(words, start_new_session=True, **options)
     except (OSError, ValueError) as error:
         if isinstance(error, FileNotFoundError) and (cwd is None or os.path.isdir(cwd)):
             hint = "Install it, or add its folder to PATH."
             message = f"Program not found: {words[0]}."
             raise CliError(message, code="program_not_found", hint=hint) from None
         raise program_error("program_failed", f"{words[0]} could not start", str(error)) from None
+
+
+def output_of(child: Popen[bytes], data: bytes | None, timeout: float | None) -> tuple[bytes, ...]:
+    if sys.platform == "win32":
+        return communicate_on_windows(child, data, timeout)
+    return child.communicate(data, timeout)
 
 
 def program_error(code: str, what: str, output: str) -> CliError:
@@ -56,10 +66,7 @@ def program_error(code: str, what: str, output: str) -> CliError:
 def end_session(leader: int, warning: int | None = None) -> None:
     """Kill a program and all that it started, after a `warning` signal and time to clean up."""
     if sys.platform == "win32":
-        import subprocess
-
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)
-        return
+        return end_job(leader)
     try:
         if warning:
             deadline = time.monotonic() + CLEAN_UP_SECONDS
@@ -74,6 +81,8 @@ def end_session(leader: int, warning: int | None = None) -> None:
 
 def live_groups(session: int) -> set[int]:
     """`timeout`, and shells with job control, make process groups of their own."""
+    if sys.platform == "win32":
+        return set()
     if not os.path.exists("/proc/self/stat"):
         return {session} if ignore_os_error(os.killpg, session, 0) else set()
     groups = set()

@@ -9,6 +9,10 @@ if TYPE_CHECKING:
 MAX_ROUTE_WORDS = 16
 CORE_ROUTES = ["describe", "help"]
 NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789-"
+# Python's, in lowercase. Importing `keyword` would slow each call.
+KEYWORDS = """and as assert async await break class continue def del elif else except finally for
+    from global if import in is lambda nonlocal not or pass raise return try while with
+    yield""".split()
 
 
 def is_segment(word: str) -> bool:
@@ -43,10 +47,8 @@ def default_tool(route: str) -> str:
 
 
 def module_path(route: str) -> list[str]:
-    from keyword import iskeyword
-
     words = route_name(route).replace("-", "_").split()
-    return [word + "_" if iskeyword(word) else word for word in words]
+    return [word + "_" if word in KEYWORDS else word for word in words]
 
 
 def module_key(route: str) -> str:

@@ -23,6 +23,8 @@ UNWIND_SECONDS = 1.9  # after SIGTERM, until the command must have begun to unwi
 
 def restore_in_forks(handlers: dict[int, Any]) -> None:
     """Signals wait during a fork, or one for the new child would be taken for ours."""
+    if sys.platform == "win32":
+        return
     masks = {}  # by thread
 
     def hold() -> None:
@@ -77,7 +79,8 @@ class SignalTrap:
 
     def watch(self, reader: int, numbers: list[int]) -> None:
         """Python runs a handler only between instructions, but this thread hears at once."""
-        signal.pthread_sigmask(signal.SIG_BLOCK, numbers)  # they must wake the main thread
+        if sys.platform != "win32":
+            signal.pthread_sigmask(signal.SIG_BLOCK, numbers)  # they must wake the main thread
         first_at = None
         while True:
             try:

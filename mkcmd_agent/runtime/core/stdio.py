@@ -72,6 +72,10 @@ def claim_stdout() -> TextIO:
         if getattr(sys, name) is None:  # started with it closed; `dup` must not take its number
             point_at_nothing(descriptor)
             reopen_stream(descriptor)
+    if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+        for stream in (sys.stdin, sys.stdout, sys.stderr):  # a pipe gets the system's code page
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
     encoding, private = sys.stdout.encoding, os.dup(1)
     os.dup2(2, 1)
     sys.stdout.flush()

@@ -1,4 +1,4 @@
-"""`completions`: a static script for bash, zsh or fish, so that TAB starts no Python.
+"""`completions`: a static script for one shell, so that TAB starts no Python.
 
 Each script is one table and a short walk over the words typed so far. A state is a place in the
 command tree. The table's keys, and what each gives:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 @command(read_only=True)
-def run(ctx: CallContext, shell: Literal["bash", "zsh", "fish"], /) -> str:
+def run(ctx: CallContext, shell: Literal["bash", "zsh", "fish", "powershell"], /) -> str:
     """Print a shell completion script.
 
     Save it where the shell looks for it, and again when the commands change (CLI is this program):
@@ -37,12 +37,15 @@ def run(ctx: CallContext, shell: Literal["bash", "zsh", "fish"], /) -> str:
       bash  CLI completions bash > ~/.CLI.bash && echo '. ~/.CLI.bash' >> ~/.bashrc
       zsh   CLI completions zsh > ~/.CLI.zsh && echo '. ~/.CLI.zsh' >> ~/.zshrc
       fish  CLI completions fish > ~/.config/fish/completions/CLI.fish
+      pwsh  CLI completions powershell > ~/.CLI.ps1  # then add `. ~/.CLI.ps1` to $PROFILE
 
     Args:
         shell: The shell to print it for.
     """
     table = build_table(ctx.app)
-    if shell == "fish":
+    if shell == "powershell":
+        cases = ["\\t".join(map(dotnet_escaped, [key, *table[key]])) for key in table if table[key]]
+    elif shell == "fish":
         cases = [
             f"        case {keys}\n            printf '%s\\n' {values}"
             for keys, values in grouped(table, fish_quote, " ")
@@ -53,7 +56,8 @@ def run(ctx: CallContext, shell: Literal["bash", "zsh", "fish"], /) -> str:
         ]
     # One underscore for each odd character would give `a-b` and `a.b` the same functions.
     function = "_" + re.sub(r"[^a-zA-Z0-9]", lambda c: f"_{ord(c[0]):x}", ctx.app.name)
-    script = {"bash": SH_WALK + BASH, "zsh": "#compdef NAME\n" + SH_WALK + ZSH, "fish": FISH}[shell]
+    scripts = {"bash": SH_WALK + BASH, "zsh": "#compdef NAME\n" + SH_WALK + ZSH}
+    script = {**scripts, "fish": FISH, "powershell": POWERSHELL}[shell]
     parts = {"FUNCTION": function, "NAME": ctx.app.name, "CASES": "\n".join(cases)}
     return re.sub("|".join(parts), lambda match: parts[match[0]], script)
 
@@ -156,6 +160,15 @@ def sh_quote(text: str) -> str:
 
 def fish_quote(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+
+def dotnet_escaped(text: str) -> str:
+    """For `[regex]::Unescape`. In ASCII, since Windows PowerShell guesses a script's encoding."""
+
+    def escapes(found: re.Match[str]) -> str:
+        return "\\u" + found[0].encode("utf-16-be", "surrogatepass").hex("u", 2).replace("u", "\\u")
+
+    return re.sub(r"[^ -~]|['\\]", escapes, text)
 
 
 SH_WALK = r"""# Completions for NAME.
@@ -312,4 +325,68 @@ function FUNCTION
 end
 complete -c NAME -e
 complete -c NAME -f -a '(FUNCTION)'
+"""
+
+POWERSHELL = r"""# Completions for NAME.
+Register-ArgumentCompleter -Native -CommandName 'NAME', 'NAME.exe' -ScriptBlock {
+  param($current, $ast, $cursor)
+  $rows = '
+CASES
+'
+  function Find($key) {
+    $start = $rows.IndexOf("`n$key\t", [StringComparison]::Ordinal) + 1
+    if (-not $start) { return }
+    $row = $rows.Substring($start, $rows.IndexOf([char]10, $start) - $start).TrimEnd([char]13)
+    [regex]::Unescape($row).Split([char]9) | Select-Object -Skip 1
+  }
+  $state, $count, $more, $flag, $prefix, $ended, $fixed = 0, 0, 0, '', '', $false, $false
+  foreach ($element in $ast.CommandElements | Select-Object -Skip 1) {
+    if ($element.Extent.EndOffset -ge $cursor) { break }
+    $word = $element.Extent.Text.Trim("'`"")
+    if ($more) { $more-- }
+    elseif ($flag) { $flag = '' }
+    elseif (-not $ended -and $word -eq '--') { $ended = $fixed = $true }
+    elseif (-not $ended -and $word -match '^(--.|-[a-z])') {
+      if ((Find "$state value $word") -or (Find "global value $word")) {
+        $flag, $more = $word, [int](Find "$state more $word")
+      }
+    }
+    elseif (-not $fixed -and ($next = @(Find "$state word $word") + @(Find "$state segment"))) {
+      $state = $next[0]
+    }
+    else { $count++; $fixed = $true }
+  }
+  if (-not $flag -and -not $ended -and $current -match '^(--[^=]*)=(.*)') {
+    $flag, $prefix, $current = $Matches[1], "$($Matches[1])=", $Matches[2]
+  }
+  $offers, $value = @(), @()
+  if ($flag) { $value = @(Find "$state value $flag") }
+  elseif (-not $ended -and $current.StartsWith('-')) {
+    $offers = @(Find "$state flags") + @(Find 'global flags')
+  }
+  else {
+    if (-not $fixed) { $offers = @(Find "$state words") }
+    $value = @(Find "$state value $count")
+    if (-not $value) { $value = @(Find "$state value rest") }
+  }
+  $current = $current.Trim("'`"")
+  foreach ($choice in $value | Select-Object -Skip 1) { $offers += $choice, '' }
+  $found = @(for ($index = 0; $index -lt $offers.Count; $index += 2) {
+    $name, $about = $offers[$index], $offers[$index + 1]
+    if (-not $name -or -not $name.StartsWith($current, [StringComparison]::Ordinal)) { continue }
+    $text = $prefix + $name
+    if ($name -notmatch '^-{0,2}[a-z][\w-]*$') {
+      $text = "'" + ($text -replace "['\u2018-\u201b]", '$0$0') + "'"
+    }
+    if (-not $about) { $about = $name }
+    [Management.Automation.CompletionResult]::new($text, $name, 'ParameterValue', $about)
+  })
+  if ($value -and $value[0] -eq 'path') {
+    $found += [Management.Automation.CompletionCompleters]::CompleteFilename($current) | % {
+      $text = $_.CompletionText -replace "^'?", "`$0$prefix"
+      [Management.Automation.CompletionResult]::new($text, $_.ListItemText, $_.ResultType, $text)
+    }
+  }
+  if ($found) { $found } else { '' } # with no answer, PowerShell would offer files
+}
 """

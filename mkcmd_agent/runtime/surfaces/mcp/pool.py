@@ -8,7 +8,15 @@ import threading
 import time
 from collections import deque
 
-from ...core import CliError, dump_json, end_session, error_json, ignore_os_error, write_stderr
+from ...core import (
+    CliError,
+    dump_json,
+    end_session,
+    error_json,
+    ignore_os_error,
+    start_in_job,
+    write_stderr,
+)
 from .serve import WORKER_VARIABLE
 from .wire import AT_ONCE, GRACE_SECONDS, NO_COMMAND, THIS_COMMAND, utf8_json, write_all
 
@@ -54,24 +62,19 @@ class Launcher:
     def launch(self, pipes: list[int]) -> Popen[bytes]:
         import subprocess
 
-        options: dict[str, Any] = {"pass_fds": pipes, "start_new_session": True}
+        options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        options["cwd"] = self.folder if os.path.isdir(self.folder) else None
         if sys.platform == "win32":
             import msvcrt
 
             pipes = [msvcrt.get_osfhandle(pipe) for pipe in pipes]
             for handle in pipes:
                 os.set_handle_inheritable(handle, True)
-            options = {
-                "startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": pipes})
-            }
-        return subprocess.Popen(
-            self.argv,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            cwd=self.folder if os.path.isdir(self.folder) else None,
-            env={**self.environment, WORKER_VARIABLE: " ".join(map(str, pipes))},
-            **options,
-        )
+            options["startupinfo"] = subprocess.STARTUPINFO(lpAttributeList={"handle_list": pipes})
+        options["env"] = {**self.environment, WORKER_VARIABLE: " ".join(map(str, pipes))}
+        if sys.platform == "win32":
+            return start_in_job(self.argv, dies_with_us=True, **options)
+        return subprocess.Popen(self.argv, pass_fds=pipes, start_new_session=True, **options)
 
 
 class WorkerProcess:

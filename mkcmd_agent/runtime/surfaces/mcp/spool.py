@@ -20,7 +20,7 @@ from .wire import MAX_RESULT_BYTES, too_large, write_all
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import BinaryIO
+    from typing import Any, BinaryIO
 
     from ...core import JsonObject
 
@@ -37,7 +37,7 @@ class Draft:
     """A large result as it comes in."""
 
     def __init__(self) -> None:
-        self.file: BinaryIO | None = None
+        self.file: Any = None
         self.size, self.start = 0, b""
         self.fault: str | None = None
 

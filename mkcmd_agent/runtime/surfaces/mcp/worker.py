@@ -223,7 +223,9 @@ class Worker:
         ctx = self.running
         if ctx is None or ctx.number != number:
             return
-        if sys.platform != "win32":
+        if sys.platform == "win32":
+            signal.raise_signal(signal.SIGINT)  # this wakes it from `time.sleep`
+        else:
             os.killpg(os.getpid(), signal.SIGINT)  # as Ctrl-C does, to wake it and its children
         _thread.interrupt_main()  # this holds even inside `os.system`, which ignores the signal
 

@@ -1,0 +1,77 @@
+"""Programs on Windows, which has no sessions, and finds a program in its own way."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import sys
+import time
+
+from .base import import_module
+from .stdio import ignore_os_error
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from subprocess import Popen
+    from typing import Any
+
+BATCH_ENDINGS = (".bat", ".cmd")
+START_SUSPENDED, KILL_ON_CLOSE, MAY_TERMINATE, EXTENDED_LIMITS = 0x4, 0x2000, 0x8, 9
+
+
+def windows_program(words: list[str], cwd: Any, environment: Mapping[str, str]) -> str:
+    """A bare name is looked for on PATH alone, and a relative path from `cwd`, as elsewhere."""
+    folders = [cwd or "."] if os.path.dirname(words[0]) else os.get_exec_path(environment)
+    endings = (".com", ".exe", *BATCH_ENDINGS)
+    names = [words[0]] if words[0].lower().endswith(endings) else [words[0] + e for e in endings]
+    paths = (os.path.join(folder, name) for folder in folders if folder for name in names)
+    path = next(filter(os.path.isfile, paths), None)
+    if path is None:
+        raise FileNotFoundError("there is no such program or folder")
+    if path.lower().endswith(BATCH_ENDINGS) and set("".join(words[1:])) & set('"%!^&|<>\r\n'):
+        raise ValueError('cmd.exe runs it, and would act on an argument with one of "%!^&|<>')
+    return os.path.abspath(path)
+
+
+def start_in_job(words: list[str], *, dies_with_us: bool = False, **options: Any) -> Popen[bytes]:
+    """All that it starts is in its Job Object too, which `end_job` finds by the pid."""
+    ctypes, subprocess = import_module("ctypes"), import_module("subprocess")
+    kernel = ctypes.windll.kernel32
+    child = subprocess.Popen(words, creationflags=START_SUSPENDED, **options)
+    child.job = subprocess.Handle(kernel.CreateJobObjectW(None, f"mkcmd-{child.pid}"))
+    if dies_with_us:
+        limits = (ctypes.c_uint32 * (36 if sys.maxsize > 2**32 else 28))(0, 0, 0, 0, KILL_ON_CLOSE)
+        kernel.SetInformationJobObject(child.job, EXTENDED_LIMITS, limits, ctypes.sizeof(limits))
+    kernel.AssignProcessToJobObject(child.job, child._handle)
+    ctypes.windll.ntdll.NtResumeProcess(child._handle)
+    return child  # type: ignore[no-any-return]
+
+
+def end_job(pid: int) -> None:
+    kernel = import_module("ctypes").windll.kernel32
+    if job := kernel.OpenJobObjectW(MAY_TERMINATE, False, f"mkcmd-{pid}"):
+        kernel.TerminateJobObject(job, 1)
+        kernel.CloseHandle(job)
+
+
+def communicate_on_windows(
+    child: Popen[bytes], data: bytes | None, timeout: float | None
+) -> tuple[bytes, bytes]:
+    """There, `communicate` writes with no time limit, and no signal interrupts its wait."""
+    import subprocess
+
+    def feed(stdin: Any) -> None:
+        ignore_os_error(stdin.write, data or b"")
+        ignore_os_error(stdin.close)
+
+    if child.stdin:
+        _thread.start_new_thread(feed, (child.stdin,))
+        child.stdin = None
+    started = time.monotonic()
+    while True:
+        try:
+            return child.communicate(timeout=0.05)
+        except subprocess.TimeoutExpired:
+            if timeout is not None and time.monotonic() - started > timeout:
+                raise
