@@ -13,6 +13,7 @@ from subjects import ENV, Subjects, call
 
 ISSUES = 120
 FILE_BYTES = 10_000_000
+NPM_PACKAGES = ("specli@0.0.39", "incur@0.3", "swagger2openapi@7")
 INCUR = """\
 import { Cli } from 'incur'
 import { readFileSync } from 'node:fs'
@@ -77,6 +78,3 @@ class ApiSubjects:
         (self.folder / "incur.mjs").write_text(INCUR)
         words = ("api", "issueListIssues", USER, "demo", "--json")
         return ("/usr/bin/env", "node", self.folder / "incur.mjs", *words)
-
-
-NPM_PACKAGES = ("specli@0.0.39", "incur@0.3", "swagger2openapi@7")

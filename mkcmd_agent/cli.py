@@ -145,7 +145,7 @@ def add(
         **CLIENT_ERRORS,
         "invalid_document": "The file is no OpenAPI document, is broken, or is past a limit.",
         "different_api": "The document lacks most of the operations that have commands.",
-        "invalid_ledger": "_api.json, the record of the last run, cannot be read.",
+        "invalid_ledger": "_api.json, the record of the last run, is missing or cannot be read.",
         "route_collision": "A group that it needs has another setup, or hides a module.",
         "registry_unrecognised": "COMMANDS is not a literal list of strings.",
         **WRITE_ERRORS,

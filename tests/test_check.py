@@ -83,9 +83,11 @@ def test_examples_may_use_the_shell_and_the_environment(mkcmd, project):
 def test_fix_registers_commands_but_no_helpers(mkcmd, project):
     run = "def run(): ..."
     files = ["import_.py", "sync_users.py", "users/index.py", "users/list.py", "_h.py", "_p/x.py"]
-    write_tree(project.commands, {**dict.fromkeys(files, run), "util.py": "X = 1"})
+    helpers = {"util.py": "from subprocess import run", "uses.py": "from ._h import run; X = run()"}
+    write_tree(project.commands, {**dict.fromkeys(files, run), **helpers})
+    write_tree(project.commands, {"alias.py": "from ._h import run"})
     result = mkcmd.result("check", "--fix", "--dir", project.root)
-    assert result["registered"] == ["import", "sync-users", "users", "users list"]
+    assert result["registered"] == ["alias", "import", "sync-users", "users", "users list"]
     assert project.json("users", "list")["ok"]
     assert mkcmd.result("check", "--fix", "--dir", project.root)["registered"] == []
 

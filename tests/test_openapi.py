@@ -11,10 +11,10 @@ import pytest
 from fake_api import FakeApi, Reply
 from mkcmd_agent.codegen.http_module import endpoint_module
 from mkcmd_agent.openapi.files import read_data
-from mkcmd_agent.openapi.reading import Api
+from mkcmd_agent.openapi.reading import ApiDocument
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime.core import CliError
-from support import BIN, REPO, Program, snapshot
+from support import BIN, REPO, Program, snapshot, succeed, write_tree
 
 SHOP = REPO / "tests/shop.yaml"
 DONE = {"responses": {"200": {"description": "Done."}}}
@@ -331,6 +331,25 @@ def test_a_changed_document_keeps_edits_and_names(generate, project, mkcmd):
     assert "ants delete" in routes(project) and "bees get" not in routes(project)
 
 
+def test_without_its_record_it_writes_no_command_twice(shop, mkcmd, tmp_path):
+    project = shop.copy(tmp_path / "copied")
+    (project.commands / "_api.json").unlink()
+    words = ["openapi", "--file", SHOP, "--dir", project.root]
+    mkcmd.error(*words, code="invalid_ledger")
+    assert mkcmd.result(*words, "--force")["files"] == ["src/my_cli/commands/_api.json"]
+    assert snapshot(project.commands) == snapshot(shop.commands)
+
+
+def test_in_an_existing_package(mkcmd, tmp_path):
+    pyproject = '[project]\nname = "shop"\nversion = "1"\nrequires-python = ">=3.11"\n'
+    write_tree(tmp_path, {"pyproject.toml": pyproject, "shop/__init__.py": ""})
+    mkcmd.result("init", "--name", "shop", "--package", "shop.cli")
+    mkcmd.result("openapi", "--file", SHOP)
+    mkcmd.result("add", "--name", "ping", "--http", "HEAD /ping")
+    succeed(BIN / "ruff", "check", "--no-cache", "--select", "I,F", cwd=tmp_path)
+    assert "6 passed" in succeed(BIN / "python", "-m", "pytest", cwd=tmp_path)
+
+
 def test_tags_add_up_and_change_no_name(shop, project, mkcmd):
     words = ["openapi", "--file", SHOP, "--dir", project.root]
     assert "orders" in mkcmd.error(*words, "--tag", "order")["hint"]
@@ -403,7 +422,7 @@ def test_a_damaged_document_gives_python_or_a_clear_error(tmp_path):
             owner[key] = copy.deepcopy(generator.choice([*junk, other[other_key]]))
         (tmp_path / "api.json").write_text(json.dumps(document))
         try:
-            readings = Api(tmp_path / "api.json").readings
+            readings = ApiDocument(tmp_path / "api.json").readings
         except CliError as error:
             assert error.code == "invalid_document"
             continue

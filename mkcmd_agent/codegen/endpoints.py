@@ -12,6 +12,7 @@ from mkcmd_agent.runtime.core import GLOBAL_FLAGS
 Place = Literal["path", "query", "header", "cookie", "field", "body"]
 Effect = Literal["read", "write", "destroy"]
 BodyKind = Literal["fields", "json", "form", "multipart", "content"]  # as `Api` calls them
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 MAX_NAME_LENGTH = 50
 
 # The setup's own, and those that a module's body uses.

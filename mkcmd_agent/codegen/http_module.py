@@ -12,6 +12,7 @@ from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime.core import route_segments
 
 TEXT_WIDTH = 96
+SHORT_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 STANDARD_NAMES = {
     "datetime": ["date", "datetime"],
     "decimal": ["Decimal"],
@@ -131,9 +132,6 @@ def call_expression(endpoint: Endpoint) -> str:
     }
     arguments += [f"{keyword}={value}" for keyword, value in parts.items() if value]
     return f"api.{function}({', '.join(arguments)})"
-
-
-SHORT_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
 
 def value_expression(each: Input) -> str:

@@ -4,18 +4,15 @@ import re
 from urllib.parse import unquote
 
 from mkcmd_agent.codegen import stubs
-from mkcmd_agent.codegen.endpoints import RESERVED, Endpoint, Input, Place
+from mkcmd_agent.codegen.endpoints import METHODS, RESERVED, Endpoint, Input, Place
 from mkcmd_agent.codegen.http_paging import paging_by_names
 from mkcmd_agent.codegen.http_verbs import effect_of
+from mkcmd_agent.codegen.placeholders import KINDS, Placeholder, default_source, parse_placeholder
 from mkcmd_agent.codegen.quoting import python_string, require_text
 from mkcmd_agent.project.names import words_in
-from mkcmd_agent.runtime.core import Scalar, UsageError, route_name, route_segments
+from mkcmd_agent.runtime.core import UsageError, route_name, route_segments
 
-METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
-KINDS = {"str": str, "int": int, "float": float, "bool": bool, "path": str}
-PLACEHOLDER = re.compile(
-    r"\{(?P<name>\w+)(?::(?P<kind>\w+))?(?P<many>\.\.\.)?(?:(?P<optional>\?)|=(?P<default>[^{}]*))?\}"
-)
+PLACEHOLDER = re.compile(r"\{[^{}]*\}")
 SYNTAX = (
     "Write it as 'GET /issues/{number:int}' or 'GET /files/{name:path}?ref={ref?}&n={n:int=10}'."
     " The host goes in the setup."
@@ -35,9 +32,8 @@ def parse_endpoint(template: str, route: str, summary: str) -> Endpoint:
     if re.search(r"[{}#]", PLACEHOLDER.sub("", target)):
         raise invalid("a brace is no part of a placeholder, or there is a `#`")
     path, *queries = re.split(r"\?(?![^{}]*\})", target, maxsplit=1)
-    inputs = [
-        placeholder_input(found, found["name"], "path") for found in PLACEHOLDER.finditer(path)
-    ]
+    holes = {text: parse_placeholder(text, invalid) for text in PLACEHOLDER.findall(path)}
+    inputs = [placeholder_input(hole, hole.name, "path") for hole in holes.values()]
     for pair in re.split(r"&(?![^{}]*\})", queries[0]) if queries else ():
         inputs.append(query_input(pair))
 
@@ -45,7 +41,7 @@ def parse_endpoint(template: str, route: str, summary: str) -> Endpoint:
     action = words_in(re.split(r"[/.:]", PLACEHOLDER.sub("-", path))[-1])
     endpoint = Endpoint(
         method,
-        PLACEHOLDER.sub(lambda m: f"{{{m['name']}{':path' if m['kind'] == 'path' else ''}}}", path),
+        PLACEHOLDER.sub(lambda found: in_path(holes[found[0]]), path),
         effect_of(method, verb, action[:1]),
         summary or f"Call {method} {path}.",
         inputs=inputs,
@@ -62,42 +58,34 @@ def parse_endpoint(template: str, route: str, summary: str) -> Endpoint:
     return endpoint
 
 
+def in_path(hole: Placeholder) -> str:
+    return f"{{{hole.name}{':path' if hole.kind == 'path' else ''}}}"
+
+
 def query_input(pair: str) -> Input:
-    if found := PLACEHOLDER.fullmatch(pair):
-        return placeholder_input(found, found["name"].rstrip("_"), "query")
-    wire, _, value = pair.partition("=")
-    if found := PLACEHOLDER.fullmatch(value):
-        return placeholder_input(found, unquote(wire), "query")
+    wire, _, value = ("", "", pair) if PLACEHOLDER.fullmatch(pair) else pair.partition("=")
+    if PLACEHOLDER.fullmatch(value):
+        hole = parse_placeholder(value, invalid)
+        return placeholder_input(hole, unquote(wire) or hole.name.rstrip("_"), "query")
     if "{" in pair or not wire:
         raise invalid(f"in {pair!r}, a placeholder must be the whole value, after a name")
     constant = python_string(unquote(value))
     return Input(unquote(wire), "query", "str", required=True, default=constant, is_constant=True)
 
 
-def placeholder_input(found: re.Match[str], wire: str, place: Place) -> Input:
-    name, kind, default = found["name"], found["kind"] or "str", found["default"]
-    if fault := stubs.parameter_fault(name):
-        raise invalid(fault)
-    if kind not in KINDS:
-        raise invalid(f"the type in {found[0]} is none of {', '.join(KINDS)}")
-    if place == "path" and (found["many"] or found["optional"] or kind == "bool"):
-        raise invalid(f"{found[0]} is in the path, which needs exactly one value")
-    if found["many"] and default is not None:
-        raise invalid(f"in {found[0]}, a list takes no default")
-    try:
-        value = None if default is None else Scalar(KINDS[kind]).parse(default)
-    except ValueError:
-        raise invalid(f"the default in {found[0]} is not of type {kind}") from None
-    annotation = KINDS[kind].__name__
+def placeholder_input(hole: Placeholder, wire: str, place: Place) -> Input:
+    if place == "path" and hole.varies:
+        raise invalid(f"{{{hole.name}}} is in the path, which needs exactly one value")
+    annotation = KINDS[hole.kind].__name__
     return Input(
         wire,
         place,
-        f"list[{annotation}]" if found["many"] else annotation,
-        required=not found["optional"] and (kind != "bool" or default is not None),
-        help=stubs.describe_name(name),
-        sample=[name.strip("_").upper() if annotation == "str" else "1"],
-        default=python_string(value) if isinstance(value, str) else default and repr(value),
-        name=name,
+        f"list[{annotation}]" if hole.many else annotation,
+        required=not hole.optional and (hole.kind != "bool" or hole.default is not None),
+        help=stubs.describe_name(hole.name),
+        sample=[hole.name.strip("_").upper() if annotation == "str" else "1"],
+        default=None if hole.default is None else default_source(hole),
+        name=hole.name,
     )
 
 

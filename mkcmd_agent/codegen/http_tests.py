@@ -43,7 +43,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-{stubs.test_imports(project) and chr(10)}{stubs.test_imports(project)}
+
+{stubs.test_imports(project)}
 
 {FAKE_API.format(method=endpoint.method)}
 
@@ -56,9 +57,22 @@ import pytest
 """
 
 
-def loading_test(project: Project) -> str:
+def api_test(project: Project, endpoints: dict[str, Endpoint], prefix: str) -> str:
+    """For a whole API: its simplest command is called, and all are loaded."""
+    routes = [route for route, each in endpoints.items() if runs_from_its_example(each)]
+    routes.sort(key=lambda r: (endpoints[r].effect != "read", len(endpoints[r].inputs), r))
+    opening = stubs.test_imports(project)
+    if routes:
+        opening = endpoint_test(project, routes[0], endpoints[routes[0]], prefix)
     return f"""\
+{opening}
+
 {stubs.test_opening(project, "test_each_command_loads")}
     commands = cli.json("help")["result"]["commands"]
     assert [each["name"] for each in commands if "error" in each] == []
 """
+
+
+def runs_from_its_example(endpoint: Endpoint) -> bool:
+    needed = [each for each in endpoint.inputs if each.required]
+    return all(each.sample is not None and "Path" not in each.annotation for each in needed)

@@ -4,9 +4,11 @@ import itertools
 import re
 import shlex
 import sys
+from collections.abc import Callable
 from typing import NamedTuple
 
 from mkcmd_agent.codegen.interpreters import HOLE, runs_a_value
+from mkcmd_agent.codegen.quoting import python_string
 from mkcmd_agent.codegen.stubs import flag_word, parameter_fault
 from mkcmd_agent.runtime.core import Scalar, UsageError
 
@@ -78,24 +80,30 @@ def parse_template(template: str) -> list[Word]:
     return words
 
 
-def parse_placeholder(text: str) -> Placeholder:
+def parse_placeholder(text: str, refusal: Callable[[str], UsageError] = invalid) -> Placeholder:
     match = PLACEHOLDER.fullmatch(text[1:-1])
     if not match or (kind := match["kind"] or "str") not in KINDS:
-        raise invalid(f"{text} is not a placeholder")
+        raise refusal(f"{text} is not a placeholder")
     name, default, many = match["name"], match["default"], bool(match["many"])
     if fault := parameter_fault(name):
-        raise invalid(fault)
+        raise refusal(fault)
     if (many and default is not None) or (kind == "bool" and (many or match["optional"])):
-        raise invalid(f"in {text}, a list takes no default, and a bool no `...` or `?`")
+        raise refusal(f"in {text}, a list takes no default, and a bool no `...` or `?`")
     try:
         if default is not None:
             Scalar(KINDS[kind]).parse(default)
     except ValueError:
-        raise invalid(f"the default in {text} is not of type {kind}") from None
+        raise refusal(f"the default in {text} is not of type {kind}") from None
     option = match["option"]
     if kind == "bool" and not option:
         option = f"--{flag_word(name)}"
     return Placeholder(name, kind, option, many, bool(match["optional"]), default)
+
+
+def default_source(hole: Placeholder) -> str:
+    """Its default, as Python."""
+    value = Scalar(KINDS[hole.kind]).parse(hole.default)
+    return python_string(value) if isinstance(value, str) else str(value)
 
 
 def placeholders(word: Word) -> list[Placeholder]:

@@ -5,16 +5,16 @@ import shlex
 
 from mkcmd_agent.codegen import stubs
 from mkcmd_agent.codegen.placeholders import (
-    KINDS,
     Placeholder,
     Word,
+    default_source,
     invalid,
     parse_template,
     placeholders,
 )
 from mkcmd_agent.codegen.quoting import python_string, python_strings, require_text
 from mkcmd_agent.project.layout import Project
-from mkcmd_agent.runtime.core import Scalar, route_segments
+from mkcmd_agent.runtime.core import route_segments
 
 TYPES = {"str": "str", "int": "int", "float": "float", "bool": "bool", "path": "Path"}
 SAMPLES = {"str": "text", "int": "1", "float": "1.5", "path": "README.md"}
@@ -124,11 +124,8 @@ def declaration(hole: Placeholder, guarded: bool) -> str:
         return f"{start} | None = None"
     if hole.default is None:
         return f"{start} = False" if hole.kind == "bool" else start
-    if hole.kind == "path":
-        return f"{start} = Path({python_string(hole.default)})"
-    if hole.kind == "str":
-        return f"{start} = {python_string(hole.default)}"
-    return f"{start} = {Scalar(KINDS[hole.kind]).parse(hole.default)}"
+    default = default_source(hole)
+    return f"{start} = Path({default})" if hole.kind == "path" else f"{start} = {default}"
 
 
 def help_line(hole: Placeholder, guarded: bool) -> str:

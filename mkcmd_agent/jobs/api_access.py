@@ -37,22 +37,23 @@ def plan_client(project: Project, plan: Plan) -> None:
         raise CliError(message, code="name_taken", hint="Rename yours.")
     if present is None:
         source = shipped_copy(CLIENT_FILE)
-        is_ours_to_format = not project.is_embedded
-        plan.write(
-            path, source if is_ours_to_format else formatted(source.decode(), path, plan.root)
-        )
+        if project.is_embedded:  # the owner's formatter runs over it
+            source = formatted(source.decode(), path, plan.root)
+        plan.write(path, source)
+
+
+def url_prefix(setup: bytes) -> str | None:
+    variables = keyword_texts(setup, "Param", "env")
+    return next((each.removesuffix("_URL") for each in variables if each.endswith("_URL")), None)
 
 
 def variable_prefix(project: Project, plan: Plan, setup_file: str) -> str:
     """MY_CLI for a project's first API. Another gets its own, lest it get the first's token."""
-    for variable in keyword_texts(plan.read(setup_file) or b"", "Param", "env"):
-        if variable.endswith("_URL"):
-            return variable.removesuffix("_URL")
+    if own := url_prefix(plan.read(setup_file) or b""):
+        return own
     prefix = env_prefix(project.bin)
     others = (plan.root / project.commands).rglob(SETUP_FILE)
-    if not any(
-        f'"{prefix}_URL"'.encode() in file.read_bytes().replace(b"'", b'"') for file in others
-    ):
+    if all(url_prefix(file.read_bytes()) != prefix for file in others):
         return prefix
     group = setup_file.removeprefix(project.commands).split("/")[1:-1]
     return env_prefix("_".join([prefix, *(each.strip("_") for each in group or ["api"])]))
@@ -62,6 +63,10 @@ def setup_of(project: Project, plan: Plan, group: str) -> str | None:
     """See `setup_in`. The whole program is the group ""."""
     source = current(plan, f"{project.stem(group)}/__init__.py")
     return setup_in(source or b"", SETUP_NAME)
+
+
+def gives_api(setup: str | None) -> bool:
+    return setup not in (None, "other")
 
 
 def attach_setup(project: Project, plan: Plan, group: str, setup_file: str) -> None:
@@ -86,7 +91,7 @@ def plan_hand_written_access(project: Project, plan: Plan, groups: list[str]) ->
     setup_file = f"{project.commands}/{SETUP_FILE}"
     found = {group: setup_of(project, plan, group) for group in ["", *groups]}
     for group, kind in found.items():
-        if kind not in (None, "other"):
+        if gives_api(kind):
             own_file = f"{project.stem(group)}/{'__init__.py' if kind == 'api' else SETUP_FILE}"
             return variable_prefix(project, plan, own_file if plan.read(own_file) else setup_file)
     prefix = variable_prefix(project, plan, setup_file)

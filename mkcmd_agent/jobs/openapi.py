@@ -1,12 +1,13 @@
 """`openapi`: a command for each operation of a document, kept in step with it."""
 
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from mkcmd_agent.changes.lock import locked
 from mkcmd_agent.changes.plan import Plan
 from mkcmd_agent.checks.commands import MAX_SERVER_AND_TOOL_NAME
-from mkcmd_agent.codegen import http_tests, stubs
+from mkcmd_agent.codegen import http_tests
 from mkcmd_agent.codegen.endpoints import Endpoint
 from mkcmd_agent.codegen.http_module import endpoint_module
 from mkcmd_agent.codegen.http_setup import SETUP_FILE, Access, setup_import, setup_module
@@ -14,15 +15,15 @@ from mkcmd_agent.codegen.http_verbs import effect_of
 from mkcmd_agent.codegen.quoting import docstring_line
 from mkcmd_agent.jobs import api_access
 from mkcmd_agent.jobs.add import checked_route
+from mkcmd_agent.jobs.api_routes import Entries, entries_for, match_earlier
 from mkcmd_agent.jobs.regeneration import GeneratedFiles
 from mkcmd_agent.openapi.files import invalid_document
-from mkcmd_agent.openapi.naming import BUILT_IN_WORDS, Name, Routes
-from mkcmd_agent.openapi.reading import Api, Reading
-from mkcmd_agent.openapi.wording import Wording
+from mkcmd_agent.openapi.naming import BUILT_IN_WORDS, Routes
+from mkcmd_agent.openapi.reading import ApiDocument, Reading
 from mkcmd_agent.project.environment import setup_steps
 from mkcmd_agent.project.finding import find_project
 from mkcmd_agent.project.layout import Project, shell_line
-from mkcmd_agent.project.ledger import LEDGER_FILE, Entry, ledger_bytes, read_ledger, shape_of
+from mkcmd_agent.project.ledger import LEDGER_FILE, Entry, ledger_bytes, read_ledger
 from mkcmd_agent.project.registry import Registry
 from mkcmd_agent.project.runtime_files import require_current
 from mkcmd_agent.results import ByVerb, Imported, Skipped
@@ -43,7 +44,7 @@ def import_document(
     group = "" if group is None else checked_group(group)
     project = find_project(ctx, folder)
     require_current(project.core_file)
-    api = Api(ctx.path(file) if ctx.root else file)
+    api = ApiDocument(ctx.path(file) if ctx.root else file)
     chosen = with_tags(api.readings, tags)
     if not any(isinstance(each.endpoint, Endpoint) for each in chosen):
         raise invalid_document(
@@ -51,11 +52,15 @@ def import_document(
         )
     with locked(project.root):
         job = Import(project, api, group, force=force)
-        job.plan_commands(chosen)
+        job.plan_all(chosen)
         job.plan.apply(dry_run=dry_run)
         if not dry_run:
             remove_empty_groups(job.plan)
     return job.result(dry_run=dry_run)
+
+
+def groups_of(routes: Iterable[str]) -> set[str]:
+    return {group for route in routes for group in core.parents(core.route_name(route))}
 
 
 def remove_empty_groups(plan: Plan) -> None:
@@ -84,148 +89,108 @@ def with_tags(readings: list[Reading], tags: list[str]) -> list[Reading]:
 
 
 class Import:
-    def __init__(self, project: Project, api: Api, group: str, *, force: bool) -> None:
+    def __init__(self, project: Project, api: ApiDocument, group: str, *, force: bool) -> None:
         self.project, self.api, self.group, self.force = project, api, group, force
         self.plan = Plan(project.root)
         self.registry = Registry(self.plan.read(project.registry) or b"", project.registry)
+        self.registered = set(self.registry.routes)
         self.home = project.stem(group)
         self.setup_file = f"{self.home}/{SETUP_FILE}"
         self.prefix = api_access.variable_prefix(project, self.plan, self.setup_file)
-        ledger_file = f"{self.home}/{LEDGER_FILE}"
-        self.ledger = read_ledger(self.plan.read(ledger_file), ledger_file)
+        self.test_file = project.test_file(core.joined(" ", group, "openapi"))
+        self.ledger_file = f"{self.home}/{LEDGER_FILE}"
+        stored = self.plan.read(self.ledger_file)
+        has_run = all(map(self.plan.read, (self.setup_file, self.test_file)))
+        self.has_lost_its_ledger = has_run and stored is None
+        self.ledger = read_ledger(stored, self.ledger_file)
         self.files = GeneratedFiles(self.plan, self.home, self.ledger["hashes"], force=force)
         self.made: dict[str, tuple[Reading, Endpoint]] = {}  # by route
         self.skipped: list[Skipped] = [
             {"operation": path, "reason": reason} for path, reason in api.unreadable_paths.items()
         ]
 
-    def plan_commands(self, chosen: list[Reading]) -> None:
+    def plan_all(self, chosen: list[Reading]) -> None:
         api_access.plan_client(self.project, self.plan)
-        earlier = self.ledger["operations"]
-        kept, lost = self.match_earlier(earlier)
-        entries = self.routes_for_all(kept)
+        kept, lost = match_earlier(self.api, self.ledger["operations"])
+        self.refuse_strangers(kept, lost)
+        entries = entries_for(self.api.readings, kept, self.free_routes())
         self.ledger["operations"] = kept
-        registered = set(self.registry.routes)
         for reading in chosen:
-            key = str(reading.operation)
-            if isinstance(reading.endpoint, str):
-                self.skipped.append({"operation": key, "reason": reading.endpoint})
-            elif key in kept and kept[key]["route"] not in registered and not self.force:
-                reason = f"you removed or renamed `{kept[key]['route']}`; --force brings it back"
-                self.skipped.append({"operation": key, "reason": reason})
-            else:
-                entry = kept[key] = entries[key]
-                self.made[entry["route"]] = reading, reading.endpoint
-                source = endpoint_module(
-                    self.project, entry["route"], reading.endpoint, entry.get("tool")
-                )
-                self.files.want(self.project.module_file(entry["route"]), source)
+            self.plan_command(reading, entries[str(reading.operation)])
         gone = []
         for key, entry in lost.items():
             if self.files.drop(self.project.module_file(entry["route"])):
                 gone.append(entry["route"])
             else:
                 kept[key] = entry
-        remaining = (registered | self.made.keys()) - set(gone)
-        self.plan_groups(remaining, gone)
-        self.plan_setup_and_test(remaining)
+        self.plan_groups(gone)
+        self.plan_setup_and_test()
         self.files.settle()
         self.attach_setup()
-        self.patch_registry(sorted(self.made.keys() - registered), gone)
-        self.files.write_if_changed(f"{self.home}/{LEDGER_FILE}", ledger_bytes(self.ledger))
+        self.patch_registry(sorted(self.made.keys() - self.registered), gone)
+        self.files.write_if_changed(self.ledger_file, ledger_bytes(self.ledger))
 
-    def match_earlier(self, earlier: dict[str, Entry]) -> tuple[dict[str, Entry], dict[str, Entry]]:
-        """The entries that still have an operation, under its present name, and the others."""
-        kept: dict[str, Entry] = {}
-        lost = dict(earlier)
-        for mark in (lambda key, _: key, lambda key, _: shape_of(key), lambda _, id: id):
-            by_mark = {mark(key, entry.get("id")): key for key, entry in lost.items()}
-            for operation in (each.operation for each in self.api.readings):
-                own = mark(str(operation), operation.id)
-                if own and own in by_mark and str(operation) not in kept:
-                    kept[str(operation)] = lost.pop(by_mark.pop(own))
+    def refuse_strangers(self, kept: Entries, lost: Entries) -> None:
+        """Either would have us remove a project's commands, or write them all a second time."""
+        if self.has_lost_its_ledger and not self.force:
+            message = f"{self.ledger_file} is missing, though `openapi` has run here."
+            hint = "Restore it from version control, or add --force to write the commands anew."
+            raise CliError(message, code="invalid_ledger", hint=hint)
         if len(lost) > 4 * len(kept) and not self.force:
-            raise CliError(
-                f"The document lacks {len(lost)} of the {len(earlier)} earlier operations.",
-                code="different_api",
-                hint="Give a second API its own --group, or add --force to replace the first.",
-            )
-        unreadable = self.api.unreadable_paths
-        kept |= {key: each for key, each in lost.items() if key.partition(" ")[2] in unreadable}
-        return kept, {key: each for key, each in lost.items() if key not in kept}
+            message = f"The document lacks {len(lost)} of {len(lost | kept)} earlier operations."
+            hint = "Give a second API its own --group, or add --force to replace the first."
+            raise CliError(message, code="different_api", hint=hint)
 
-    def routes_for_all(self, kept: dict[str, Entry]) -> dict[str, Entry]:
-        """Also for those that --tag leaves out, so that no tag changes a name."""
+    def free_routes(self) -> Routes:
         earlier = self.ledger["operations"].values()
-        present = [*self.registry.routes, *(each["route"] for each in earlier)]
-        routes = Routes(present, self.group, MAX_SERVER_AND_TOOL_NAME - len(self.project.bin))
+        present = [] if self.has_lost_its_ledger else self.registry.routes
+        taken = [*present, *(each["route"] for each in earlier)]
+        routes = Routes(taken, self.group, MAX_SERVER_AND_TOOL_NAME - len(self.project.bin))
         routes.tools.update(each["tool"] for each in earlier if "tool" in each)
-        first: dict[Name, Wording] = {}
-        for each in sorted(self.api.readings, key=lambda each: str(each.operation) not in kept):
-            first.setdefault(each.name, each.wording)
-        entries = {key: entry.copy() for key, entry in kept.items()}
-        for each in sorted(
-            self.api.readings, key=lambda each: first[each.name] is not each.wording
-        ):
-            key, rival = str(each.operation), first[each.name]
-            if key not in entries:
-                route = routes.claim(
-                    each.name, each.wording, None if rival is each.wording else rival
-                )
-                entries[key] = {"route": route}
-            entries[key].pop("id", None)
-            if each.operation.id:
-                entries[key]["id"] = each.operation.id
-        for key, entry in entries.items():
-            if key not in kept and (tool := routes.short_tool(entry["route"])):
-                entry["tool"] = tool
-        return entries
+        return routes
+
+    def plan_command(self, reading: Reading, entry: Entry) -> None:
+        key, route, endpoint = str(reading.operation), entry["route"], reading.endpoint
+        if isinstance(endpoint, str):
+            self.skipped.append({"operation": key, "reason": endpoint})
+        elif key in self.ledger["operations"] and route not in self.registered and not self.force:
+            reason = f"you removed or renamed `{route}`; --force brings it back"
+            self.skipped.append({"operation": key, "reason": reason})
+        else:
+            self.ledger["operations"][key], self.made[route] = entry, (reading, endpoint)
+            source = endpoint_module(self.project, route, endpoint, entry.get("tool"))
+            self.files.want(self.project.module_file(route), source)
 
     def top_groups(self) -> list[str]:
         """Those that import the setup."""
         return [self.group] if self.group else sorted({route.split()[0] for route in self.made})
 
-    def plan_groups(self, remaining: set[str], gone: list[str]) -> None:
-        tops = self.top_groups()
-        is_served = not self.group and api_access.setup_of(self.project, self.plan, "") not in (
-            None,
-            "other",
-        )
-        for group in sorted({group for route in self.made for group in core.parents(route)}):
+    def plan_groups(self, gone: list[str]) -> None:
+        is_served = api_access.gives_api(api_access.setup_of(self.project, self.plan, ""))
+        importing = [] if is_served else self.top_groups()
+        for group in sorted(groups_of(self.made)):
             stem = self.project.stem(group)
             if (self.plan.root / f"{stem}.py").exists():
                 message = f"The group `{group}` would hide the module {stem}.py."
                 raise CliError(message, code="route_collision", hint="Choose another --group.")
             nouns = group.split()[len(self.group.split()) :]
             summary = self.api.group_summary(nouns) if nouns else f"Commands for {group}."
-            line = (
-                f"\n{setup_import(self.project, self.setup_file)}"
-                if group in tops and not is_served
-                else ""
-            )
-            self.files.want(
-                f"{stem}/__init__.py", f'"""{docstring_line(summary)}"""\n{line}', is_a_start=True
-            )
-        in_use = {group for route in remaining for group in core.parents(core.route_name(route))}
-        for group in {group for route in gone for group in core.parents(route)} - in_use:
+            source = f'"""{docstring_line(summary)}"""\n'
+            if group in importing:
+                source += f"\n{setup_import(self.project, self.setup_file)}"
+            self.files.want(f"{stem}/__init__.py", source, is_a_start=True)
+        remaining = (self.registered | self.made.keys()) - set(gone)
+        for group in groups_of(gone) - groups_of(remaining):
             self.files.drop(f"{self.project.stem(group)}/__init__.py", is_a_start=True)
 
-    def plan_setup_and_test(self, remaining: set[str]) -> None:
-        self.files.count_as_unedited(
-            self.setup_file, setup_module(self.project, self.prefix, Access())
-        )
+    def plan_setup_and_test(self) -> None:
+        of_add = setup_module(self.project, self.prefix, Access())
+        self.files.count_as_unedited(self.setup_file, of_add)
         source = setup_module(self.project, self.prefix, self.api.access)
         self.files.want(self.setup_file, source, is_a_start=True)
-        test_file = self.project.test_file(core.joined(" ", self.group, "openapi"))
-        source = http_tests.loading_test(self.project)
-        simplest = min(self.made.items(), key=lambda each: awkwardness(*each), default=None)
-        if simplest and not any(awkwardness(*simplest)[:2]):
-            route, (_, endpoint) = simplest
-            calling = http_tests.endpoint_test(self.project, route, endpoint, self.prefix)
-            source = f"{calling}\n\n{source}"
-        else:
-            source = f"{stubs.test_imports(self.project)}\n\n{source}"
-        self.files.want(test_file, source, is_a_start=True)
+        endpoints = {route: endpoint for route, (_, endpoint) in self.made.items()}
+        source = http_tests.api_test(self.project, endpoints, self.prefix)
+        self.files.want(self.test_file, source, is_a_start=True)
 
     def attach_setup(self) -> None:
         """A group of the owner's may lack the import, or have another setup."""
@@ -233,7 +198,7 @@ class Import:
         for group in self.top_groups():
             chain = ["", *core.parents(group), group]
             *outer, own = (api_access.setup_of(self.project, self.plan, each) for each in chain)
-            above = [each for each in outer if each not in (None, "other")]
+            above = [each for each in outer if api_access.gives_api(each)]
             if own not in (None, *ours) or (above and (self.group or above[0] not in ours)):
                 message = f"The group `{group}` has another setup, or belongs to another API."
                 raise CliError(message, code="route_collision", hint="Choose another --group.")
@@ -253,6 +218,8 @@ class Import:
             if endpoint.effect != effect_of(endpoint.method)
         ]
         steps = [] if project.has_environment() else setup_steps(project)
+        steps.append([project.program(project.bin), *self.group.split(), "--help"])
+        words = ["url", *(each.word for each in access.credentials)]
         return {
             "commands": len(self.made),
             "dryRun": dry_run,
@@ -263,24 +230,6 @@ class Import:
             "skipped": sorted(self.skipped, key=lambda each: each["operation"]),
             "byVerb": by_verb,
             "setup": self.setup_file,
-            "variables": [
-                f"{self.prefix}_{word}"
-                for word in ["URL", *(each.word.upper() for each in access.credentials)]
-            ],
-            "next": [
-                shell_line(
-                    project.root,
-                    *steps,
-                    [project.program(project.bin), *self.group.split(), "--help"],
-                )
-            ],
+            "variables": [f"{self.prefix}_{word.upper()}" for word in words],
+            "next": [shell_line(project.root, *steps)],
         }
-
-
-def awkwardness(route: str, made: tuple[Reading, Endpoint]) -> tuple[bool, bool, bool, int, str]:
-    """The test takes the command that it can call most easily."""
-    _, endpoint = made
-    needed = [each for each in endpoint.inputs if each.required]
-    needs_a_file = any("Path" in each.annotation for each in needed)
-    lacks_a_sample = any(each.sample is None for each in needed)
-    return needs_a_file, lacks_a_sample, endpoint.effect != "read", len(needed), route

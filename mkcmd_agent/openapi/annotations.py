@@ -14,6 +14,7 @@ MAX_CHOICES = 200
 MAX_PATTERN_LENGTH = 200
 NO_REAL_LIMIT = 2**31 - 1  # from here on, a maximum only tells the size of the server's integers
 MAX_NESTING = 2
+KINDS = {"string", "integer", "number", "boolean", "array", "object"}
 FORMATS = {"date": ("date", "2026-01-31"), "date-time": ("datetime", "2026-01-31T09:30:00Z")}
 
 
@@ -99,9 +100,6 @@ class Annotator:
         # A Decimal keeps each digit of a number that is really an id, such as a time stamp.
         name = "int" if kind == "integer" else "float" if self.in_json else "Decimal"
         return Typed(limited(name, low, high), [str(sample)])
-
-
-KINDS = {"string", "integer", "number", "boolean", "array", "object"}
 
 
 def literal_type(kind: str, variants: list[Node]) -> Typed | None:

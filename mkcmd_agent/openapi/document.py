@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from mkcmd_agent.openapi.files import MAX_DEPTH, TOO_DEEP, invalid_document, read_data
 
 Node = dict[str, Any]
+DATA_KEYS = ("example", "examples", "default", "enum", "const")
 MAX_CHAIN = 50  # references in a row
 
 
@@ -82,6 +83,3 @@ class Document:
         where = f", at {' > '.join(place)[-300:]}," if place else ""
         reason = f"the $ref {reference[:200]!r}{where} {fault}"
         return invalid_document(self.file, reason, "Correct that reference.")
-
-
-DATA_KEYS = ("example", "examples", "default", "enum", "const")

@@ -12,7 +12,7 @@ from mkcmd_agent.openapi.operations import FORM, JSON, MULTIPART, Operation
 from mkcmd_agent.openapi.schemas import Schemas, choices_of, is_binary
 from mkcmd_agent.openapi.security import Security
 from mkcmd_agent.project.names import words_in
-from mkcmd_agent.runtime.core import as_text, joined
+from mkcmd_agent.runtime.core import as_text
 
 MAX_HELP = 300  # bytes
 MAX_INPUTS = 500
@@ -148,30 +148,29 @@ class InputReader:
 
     def help_of(self, each: Input, schema: object, about: Node) -> str:
         flat, values = self.schemas.flat(schema), self.schemas.values(schema)
-        said = [node.get("description") for node in (about, flat, *values[:1])]
-        text = next(filter(None, (prose.brief(each, MAX_HELP) for each in said)), "")
-        titled = [
-            f"{as_text(choices_of(v)[0])} is {text_of(v['title'])}"
-            for v in values
-            if "title" in v and len(choices_of(v)) == 1 and v["type"] == "integer"
+        said = (
+            prose.brief(node.get("description"), MAX_HELP) for node in (about, flat, *values[:1])
+        )
+        sentences = [
+            next(filter(None, said), stubs.describe_name(python_stem(each.wire) or "value"))
         ]
-        fields = self.schemas.fields(
-            self.schemas.items(schema) if "list[" in each.annotation else schema
-        )
-        keys = [f"{key} (required)" if key in fields.required else key for key in fields.schemas]
+        if True in (about.get("deprecated"), flat.get("deprecated")):
+            sentences.insert(0, "Deprecated.")
+        numbers = [v for v in values if v["type"] == "integer" and len(choices_of(v)) == 1]
+        if titled := [
+            f"{choices_of(v)[0]} is {text_of(v['title'])}" for v in numbers if "title" in v
+        ]:
+            sentences.append(prose.listed(titled, MAX_HELP))
+        is_list = "list[" in each.annotation
+        fields = self.schemas.fields(self.schemas.items(schema) if is_list else schema)
+        if keys := [f"{k} (required)" if k in fields.required else k for k in fields.schemas]:
+            sentences.append(f"Keys: {prose.listed(keys, MAX_HELP)}")
         default = flat.get("default")
-        has_default = isinstance(default, (str, int, float)) and default != "" and not each.required
-        return joined(
-            " ",
-            "Deprecated." if True in (about.get("deprecated"), flat.get("deprecated")) else "",
-            text or stubs.describe_name(python_stem(each.wire) or "value"),
-            titled and prose.listed(titled, MAX_HELP) or "",
-            keys and f"Keys: {prose.listed(keys, MAX_HELP)}" or "",
-            has_default
-            and f"The API's default is {prose.listed([as_text(default)[:60]], 200)}"
-            or "",
-            "It may be null." if each.nullable else "",
-        )
+        if isinstance(default, (str, int, float)) and default != "" and not each.required:
+            sentences.append(
+                f"The API's default is {prose.listed([as_text(default)[:60]], MAX_HELP)}"
+            )
+        return " ".join(sentences + (["It may be null."] if each.nullable else []))
 
     def read_body(self, endpoint: Endpoint) -> None:
         body = self.operation.request_body()

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mkcmd_agent.codegen.http_template import METHODS
+from mkcmd_agent.codegen.endpoints import METHODS
 from mkcmd_agent.openapi.document import Document, Node, Unsupported, as_list, as_node, text_of
 from mkcmd_agent.openapi.files import invalid_document
 

@@ -30,7 +30,7 @@ class Reading(NamedTuple):
     endpoint: Endpoint | str  # or else why it has none
 
 
-class Api:
+class ApiDocument:
     def __init__(self, file: Path) -> None:
         self.document = Document(file)
         operations, self.unreadable_paths = operations_of(self.document)

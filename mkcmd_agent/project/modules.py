@@ -1,6 +1,7 @@
 """What a command's module says, read without running it."""
 
 import ast
+import sys
 from collections.abc import Iterator
 
 
@@ -21,6 +22,12 @@ def defines_run(source: bytes) -> bool:
                 return True
             case ast.Assign(targets=[ast.Name(id="run")]):
                 return True
+            case ast.ImportFrom(names=names) if "run" in [e.asname or e.name for e in names]:
+                # A helper that imports one goes on to use it, or has it from `subprocess`.
+                used = {node.id for node in ast.walk(module) if isinstance(node, ast.Name)}
+                is_standard = not statement.level and statement.module in sys.stdlib_module_names
+                if "run" not in used and not is_standard:
+                    return True
     return False
 
 

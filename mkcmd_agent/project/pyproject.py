@@ -1,6 +1,5 @@
 """What we read of a pyproject.toml, and the one line that we may add to it."""
 
-import os
 import re
 import tomllib
 from pathlib import Path
@@ -111,9 +110,14 @@ class Pyproject:
         )
 
 
+def shared_length(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
 def only_inserted(old: str, new: str, newline: str) -> str:
     """`old`, with the stretch in which `new` differs put in, and nothing taken out."""
-    start = len(os.path.commonprefix([old, new]))
-    shared_end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = shared_length(old, new)
+    shared_end = shared_length(old[start:][::-1], new[start:][::-1])
     added = new[start : len(new) - shared_end]
     return old[:start] + re.sub(r"\r?\n", newline, added) + old[start:]
