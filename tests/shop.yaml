@@ -128,7 +128,7 @@ paths:
       requestBody: {content: {image/png: {schema: {type: string, format: binary}}}}
       responses: {204: {description: Stored.}}
   /international-wholesale-customers/{id}/preferred-delivery-arrangements/seasonal-exceptions:
-    get: {responses: {200: {description: Some.}}}
+    get: {operationId: getExceptions, responses: {200: {description: Some.}}}
   /shelves:
     put:
       requestBody:

@@ -63,6 +63,10 @@ def whole(session, tool, /, **arguments):
     return json.loads(session.result("result_read", ref=ref, fields="items.number,next")["text"])
 
 
+def test_a_summary_that_is_the_query_comes_first(gt):
+    assert gt.result("help", "--search", "create repository")["best"]["name"] == "user repos create"
+
+
 @pytest.mark.parametrize("surface", ["argv", "mcp"])
 def test_a_repositorys_life(gt, surface):
     repo = {"owner": USER, "repo": surface}

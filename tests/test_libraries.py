@@ -49,6 +49,12 @@ COMMANDS = {
     """,
     "option": "def run(force: bool = typer.Option(False, '--force/--safe', '-f', help='Go.')): ...",
     "argument": "def run(n: Annotated[int, typer.Argument(min=1, envvar='N')]): ...",
+    "clicked": "import click\n@click.option('--n', envvar='N')\ndef run(n: str = ''): ...",
+    "context": "import click\ndef run(ctx: click.Context): ...",
+    "injected": """
+        Depends = type("Depends", (), {"__module__": "uncalled_for.functional"})
+        def run(user: str = Depends()): ...
+    """,
     "plain": "def run(): ...",
 }
 
@@ -148,6 +154,9 @@ def test_a_path_in_a_model_is_held_to_the_root(cli):
             "argument",
             "Annotated[TYPE, Param(env='N', min=1)], with a plain default if any, before a `/`",
         ),
+        ("clicked", "annotate the parameters"),
+        ("context", "the one in core.py"),
+        ("injected", "from a @setup"),
     ],
 )
 def test_another_librarys_marker_is_respelled(cli, name, spelling):

@@ -223,9 +223,7 @@ def test_a_token_that_is_data_and_a_body_that_is_open(generate, project, api, tm
     schema = {"properties": {"name": {}, "price": price}, "additionalProperties": True}
     body = {"content": {"application/json": {"schema": schema}}}
     objects = {"type": "array", "items": {"type": "object"}}
-    reply = {
-        "properties": {"errors": objects, "kinds": {"items": {"type": "string"}}, "rows": objects}
-    }
+    reply = {"properties": {"errors": objects, "kinds": {"items": {}}, "rows": objects}}
     listing = {"parameters": [{"name": "cursor", "in": "query"}]}
     listing["responses"] = {"200": {"content": {"application/json": {"schema": reply}}}}
     generate(

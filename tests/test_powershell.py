@@ -14,6 +14,8 @@ __all__ = ["COMMANDS"]
 PWSH = shutil.which("pwsh", path=REPO / ".venv/powershell/bin") or shutil.which("pwsh")
 # What TAB would make of each line, as the words that a program would then get.
 PRESS_TAB = """
+$ErrorActionPreference = 'Stop'
+$null = TabExpansion2 'my-cli draw --at ' 17
 foreach ($line in Get-Content ../lines) {
   $found = TabExpansion2 $line $line.Length
   $text = $found.CompletionMatches | Select-Object -First 1 | % CompletionText

@@ -57,7 +57,8 @@ def test_a_batch_file_runs_but_no_argument_becomes_a_command(cli):
     (cli.cwd / "bin/npm.cmd").write_text("@echo [%1]\n")
     (cli.cwd / "bin/npm").write_text("#!/bin/sh\n")
     env = {"PATH": f"{cli.cwd / 'bin'};{ENV['PATH']}"}
-    assert cli.result("exec", "npm", "a b", env=env) == '["a b"]\r\n'
+    for word in ("a b", "k=v", "a,b", "a;b", ""):
+        assert cli.result("exec", "npm", word, env=env) == f'["{word}"]\r\n'
     for word in ("a&mkdir pwned", "a&b", "%PATH%", '"'):
         assert (
             "cmd.exe" in cli.error("exec", "npm", word, code="program_failed", env=env)["message"]

@@ -133,6 +133,8 @@ def test_failures(wrapped):
         "sshpass -p x ssh host echo {a}",
         "python3 -W ignore '-cprint({a})'",
         "node -pe {a}",
+        "py -c {a}",
+        "'C:\\Python\\PYTHON.EXE' -c {a}",
         "su ada -c 'echo {a}'",
         "env A=1 {a} x",
     ],

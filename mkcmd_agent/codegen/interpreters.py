@@ -18,11 +18,12 @@ class Runner(NamedTuple):
 
 
 SHELLS = r"(ba|da|z|k|mk|a|c|tc)?sh"
+PYTHONS = r"(pythonw?|pypy|pyw?)[\d.]*"
 RUNNERS = [
     Runner(SHELLS, "file", value_options="-o -O --rcfile --init-file"),
     Runner(r"fish", "file", "-c -C --command --init-command"),
     Runner(r"su|runuser|script|flock", "program", "-c --command", "-s -g -G -w -E -u", skipped=1),
-    Runner(r"(python|pypy)[\d.]*", "file", "-c -m", "-W -X"),
+    Runner(PYTHONS, "file", "-c -m", "-W -X"),
     Runner(r"node(js)?|bun", "file", "-e -p --eval --print -r --require --import"),
     Runner(r"perl|ruby|lua[\d.]*|osascript|rscript|julia", "file", "-e -E -M", "-I -C"),
     Runner(r"php", "file", "-r -R -B -E", "-d -c"),
@@ -83,7 +84,7 @@ def check_runner(runner: Runner, words: list[str]) -> str | None:
             if HOLE in value:
                 return program
             has_script = True
-            if program.startswith("py"):  # the rest is the script's own
+            if runner.names == PYTHONS:  # the rest is the script's own
                 return None
     operands = [*operands, *rest][runner.skipped :]
     if runner.operand == "line":

@@ -123,7 +123,7 @@ def refuse_values_as_code(words: list[Word]) -> None:
         if not any(hole.kind == "bool" for hole in holes):
             texts.append("".join(map(text_of, word)))
     if program := runs_a_value(texts):
-        hint = "Pass it after a script, as in sh -c 'echo \"$1\"' sh {name}."
+        hint = "Pass it after a script's file, or as in sh -c 'echo \"$1\"' sh {name}."
         raise invalid(f"a value would be run as code by {program}", hint)
 
 

@@ -96,7 +96,7 @@ class ReplyReader:
             (name for name in lists if name not in SIDE_LISTS),
             key=lambda name: (
                 self.schemas.kinds(lists[name]) != {"array"},
-                self.schemas.kinds(self.schemas.items(lists[name])) == {"string"},
+                not self.schemas.kinds(self.schemas.items(lists[name])) & {"object"},
             ),
         )
         key = next(iter(named or (likely if is_clear else ())), None)

@@ -54,7 +54,9 @@ def ledger_bytes(stored: Stored) -> bytes:
     """One entry a line, in order, so that it merges well."""
 
     def lines(entries: dict[str, Entry] | dict[str, str]) -> str:
-        return ",\n".join(f"  {json.dumps(k)}: {json.dumps(entries[k])}" for k in sorted(entries))
+        return ",\n".join(
+            f"  {json.dumps(k)}: {json.dumps(entries[k], sort_keys=True)}" for k in sorted(entries)
+        )
 
     return f"""\
 {{

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
     from .base import Values
 
+PLAIN_MODULES = ("builtins", "collections", "collections.abc", "typing")
+FOREIGN_CONTEXTS = ("fastmcp.Context", "mcp.Context", "click.Context", "typer.Context")
+
 
 class Function:
     """Reading it notes each fault and goes on, so that the author sees them all at once."""
@@ -52,6 +55,8 @@ class Function:
         hint = hint or Hint(Context if name == "ctx" else type(default), {})
         if isinstance(hint.type, type) and issubclass(hint.type, Context):
             self.supplied[name] = Context
+        elif type_name(hint.origin) in FOREIGN_CONTEXTS:
+            raise TypeError("that Context is another framework's; import the one in core.py")
         elif any(hint.type is each.provides for each in self.setups):
             self.supplied[name] = hint.type
         elif name == self.signature.rest_name:
@@ -98,6 +103,3 @@ class Setup(Function):
         if any(each.provides is hint.type for each in self.setups):
             raise TypeError(f"an outer setup gives a {hint.type.__name__} too; use another class")
         self.provides = hint.type
-
-
-PLAIN_MODULES = ("builtins", "collections", "collections.abc", "typing")

@@ -8,6 +8,7 @@ from .json_data import type_name
 PYDANTIC_PACKAGES = ("pydantic", "pydantic_core", "annotated_types")
 # Their markers limit or spell a parameter, and we would not honour them.
 OTHER_PACKAGES = ("typer", "click", "cyclopts", "tyro", "cappa", "msgspec", "beartype")
+INJECTING_PACKAGES = ("fastmcp", "uncalled_for", "docket", "fastapi")  # `Depends` and its like
 SAME_MEANING = {"help": "help", "description": "help", "envvar": "env", "env_var": "env"}
 SAME_MEANING |= {"min": "min", "ge": "min", "max": "max", "le": "max", "pattern": "pattern"}
 
@@ -31,6 +32,10 @@ def is_for_pydantic(marker: object) -> bool:
 def refuse_foreign(marker: object) -> None:
     if marker is Param or marker is Flag:
         raise TypeError(f"call {type_name(marker).partition('.')[2]}, with brackets")
+    if not packages_of(marker).isdisjoint(INJECTING_PACKAGES) and not is_field(marker):
+        raise TypeError(
+            f"{type_name(type(marker))} has no effect here; get the value from a @setup"
+        )
     if not packages_of(marker).isdisjoint(OTHER_PACKAGES):
         raise TypeError(f"{type_name(type(marker))} has no effect here; write {respelled(marker)}")
 

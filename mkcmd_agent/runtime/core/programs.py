@@ -10,7 +10,7 @@ from .base import signal
 from .errors import CliError
 from .redaction import redact
 from .stdio import ignore_os_error
-from .windows import communicate_on_windows, end_job, start_in_job, windows_program
+from .windows import communicate_on_windows, end_job, start_in_job, windows_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,8 +38,7 @@ def start_program(
             # Into a pipe, a Python child would write the system's code page.
             variables = {"PYTHONIOENCODING": "utf-8", **os.environ}
             variables |= {name.upper(): value for name, value in (env or {}).items()}
-            program = windows_program(words, cwd, variables)
-            return start_in_job([program, *words[1:]], env=variables, **options)
+            return start_in_job(windows_command(words, cwd, variables), env=variables, **options)
         options["env"] = {**os.environ, **env} if env else None
         # With a session of its own it has no terminal to prompt on, and can be ended whole.
         return subprocess.Popen(words, start_new_session=True, **options)

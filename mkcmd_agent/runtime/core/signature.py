@@ -53,6 +53,10 @@ class Signature:
     def peel(self, run: Any) -> Any:
         """What `run` calls. A default that an outer layer gives is the one that holds."""
         kind = type_name(type(run))
+        if kind.startswith("click.") or hasattr(run, "__click_params__"):
+            raise TypeError(
+                "Click's decorators have no effect here; annotate the parameters instead"
+            )
         if kind == "functools.partial":
             self.bound += len(run.args)
             self.defaults = run.keywords | self.defaults

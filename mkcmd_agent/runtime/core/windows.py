@@ -20,7 +20,7 @@ BATCH_ENDINGS = (".bat", ".cmd")
 START_SUSPENDED, KILL_ON_CLOSE, MAY_TERMINATE, EXTENDED_LIMITS = 0x4, 0x2000, 0x8, 9
 
 
-def windows_program(words: list[str], cwd: Any, environment: Mapping[str, str]) -> str:
+def windows_command(words: list[str], cwd: Any, environment: Mapping[str, str]) -> list[str] | str:
     """A bare name is looked for on PATH alone, and a relative path from `cwd`, as elsewhere."""
     folders = [cwd or "."] if os.path.dirname(words[0]) else os.get_exec_path(environment)
     endings = (".com", ".exe", *BATCH_ENDINGS)
@@ -29,12 +29,23 @@ def windows_program(words: list[str], cwd: Any, environment: Mapping[str, str]) 
     path = next(filter(os.path.isfile, paths), None)
     if path is None:
         raise FileNotFoundError("there is no such program or folder")
-    if path.lower().endswith(BATCH_ENDINGS) and set("".join(words[1:])) & set('"%!^&|<>\r\n'):
+    words = [os.path.abspath(path), *words[1:]]
+    if not path.lower().endswith(BATCH_ENDINGS):
+        return words
+    if set("".join(words[1:])) & set('"%!^&|<>\r\n'):
         raise ValueError('cmd.exe runs it, and would act on an argument with one of "%!^&|<>')
-    return os.path.abspath(path)
+    return " ".join(map(batch_word, words))
 
 
-def start_in_job(words: list[str], *, dies_with_us: bool = False, **options: Any) -> Popen[bytes]:
+def batch_word(word: str) -> str:
+    """cmd.exe also splits at these. A program reads a backslash before a quote as an escape."""
+    backslashes = word[len(word.rstrip("\\")) :]
+    return f'"{word}{backslashes}"' if not word or set(word) & set(" \t,;=()&^") else word
+
+
+def start_in_job(
+    words: list[str] | str, *, dies_with_us: bool = False, **options: Any
+) -> Popen[bytes]:
     """All that it starts is in its Job Object too, which `end_job` finds by the pid."""
     ctypes, subprocess = import_module("ctypes"), import_module("subprocess")
     kernel = ctypes.windll.kernel32

@@ -330,6 +330,7 @@ complete -c NAME -f -a '(FUNCTION)'
 POWERSHELL = r"""# Completions for NAME.
 Register-ArgumentCompleter -Native -CommandName 'NAME', 'NAME.exe' -ScriptBlock {
   param($current, $ast, $cursor)
+  $typed = $current
   $rows = '
 CASES
 '
@@ -387,6 +388,6 @@ CASES
       [Management.Automation.CompletionResult]::new($text, $_.ListItemText, $_.ResultType, $text)
     }
   }
-  if ($found) { $found } else { '' } # with no answer, PowerShell would offer files
+  if ($found) { $found } elseif ($typed) { $typed } # with no answer, PowerShell offers files
 }
 """

@@ -47,6 +47,7 @@ FILLER = """
 """.split()
 # How much a word counts in each part of a record.
 NAME, SUMMARY, PARAMETERS = 3.0, 1.5, 0.5
+SAYS_JUST_THAT = 2  # for a summary that is the query
 BY_SYNONYM, BY_PREFIX = 0.7, 0.6
 UNSPACED = "\u0e00"  # from Thai on, scripts may put no space between words
 WORD_BREAKS = str.maketrans(dict.fromkeys("-_/.,:;!?'\"`()[]<>{}*=|", " "))
@@ -135,10 +136,14 @@ def rank(records: list[Record], query: str) -> list[Record]:
         if word in subjects or not subjects:
             candidates.update(scores)
 
+    asked = set(map(stem, words))
+
     def merit(number: int) -> tuple[float, int]:
         """Less for each word of its name that nobody asked for."""
         unasked = sum(word not in understood for word in words_of(records[number]["name"]))
-        return -totals[number] * 0.85 ** (unasked + ("deprecated" in records[number])), number
+        summary = {stem(w) for w in words_of(records[number]["summary"]) if w not in FILLER}
+        total = totals[number] * (SAYS_JUST_THAT if summary == asked else 1)
+        return -total * 0.85 ** (unasked + ("deprecated" in records[number])), number
 
     return [records[number] for number in sorted(candidates, key=merit)[:SHOWN]]
 
