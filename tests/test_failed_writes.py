@@ -1,5 +1,6 @@
 """Fail each step of each job's writing in turn. The disk must be as it was."""
 
+import contextlib
 import errno
 import functools
 import itertools
@@ -12,6 +13,7 @@ import sys
 import pytest
 
 from mkcmd_agent.jobs import add, init, upgrade
+from mkcmd_agent.project import runtime_files
 from mkcmd_agent.runtime.core import CliError, Context
 from support import run, snapshot
 
@@ -66,7 +68,9 @@ def test_each_step(project, monkeypatch, ctrl_c, job, fault):
             dry_run=True,
             install=False,
         )
-    monkeypatch.setattr(upgrade, "shipped", upgrade.shipped().copy)
+    core = runtime_files.shipped_core()
+    monkeypatch.setattr(upgrade, "core_meanwhile", lambda: contextlib.nullcontext(lambda: core))
+    monkeypatch.setattr(upgrade, "shipped_surfaces", upgrade.shipped_surfaces().copy)
     before = snapshot(project.root)
     for turn in itertools.count():
         steps = itertools.count()

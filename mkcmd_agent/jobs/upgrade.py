@@ -12,12 +12,13 @@ from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.runtime_files import (
     CLIENT_FILE,
     body_digest,
+    core_meanwhile,
     decoded,
     owners_preamble,
     read_header,
     refuse_newer,
-    shipped,
     shipped_copy,
+    shipped_surfaces,
     surface_of,
 )
 from mkcmd_agent.results import Upgraded
@@ -28,22 +29,25 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
     project = find_project(ctx, folder)
     with locked(project.root):
         plan = Plan(project.root)
-        ours = shipped()
-        if read_header(
-            plan.read(f"{project.source}/{CLIENT_FILE}") or b""
-        ):  # else it is the owner's
-            ours[CLIENT_FILE] = shipped_copy(CLIENT_FILE)
-        present = runtime_in(project, plan, ours)
-        for name, source in sorted(present.items()):
-            refuse_newer(name, source)
+        with core_meanwhile() as our_core:
+            ours = shipped_surfaces()
+            if read_header(plan.read(f"{project.source}/{CLIENT_FILE}") or b""):  # else the owner's
+                ours[CLIENT_FILE] = shipped_copy(CLIENT_FILE)
+            present = runtime_in(project, plan, {"core.py", *ours})
+            for name, source in sorted(present.items()):
+                refuse_newer(name, source)
+            edited = {
+                name for name, old in present.items() if old != ours.get(name) and is_edited(old)
+            }
+            ours["core.py"] = our_core()
         wanted = wanted_files(present, ours)
         diffs = {}
         for name in sorted(present.keys() | wanted.keys()):
             path, old, new = f"{project.source}/{name}", present.get(name), wanted.get(name)
-            if old is not None and new is not None and is_same(old, new):
-                continue
-            if old is not None and is_edited(old):
-                diffs[path] = diff(path, new or b"", old)
+            if name in edited:
+                diffs[path] = diff(path, new or b"", present[name])
+            elif old and new and read_header(old) == read_header(new):
+                continue  # equal but for layout, so the project keeps its own, and its line ends
             if new is None:
                 plan.remove(path, backup=force)
             else:
@@ -71,7 +75,7 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
     }
 
 
-def runtime_in(project: Project, plan: Plan, ours: dict[str, bytes]) -> dict[str, bytes]:
+def runtime_in(project: Project, plan: Plan, ours: set[str]) -> dict[str, bytes]:
     """The files that are where ours go, and those that an earlier runtime shipped."""
     package = project.root / project.source
     others = [file.relative_to(package).as_posix() for file in package.glob("surfaces/**/*.py")]
@@ -96,11 +100,6 @@ def wanted_files(present: dict[str, bytes], ours: dict[str, bytes]) -> dict[str,
 def is_edited(source: bytes) -> bool:
     header = read_header(source)
     return header is None or header.digest != body_digest(source)
-
-
-def is_same(old: bytes, new: bytes) -> bool:
-    """Equal but for layout, so that a current project keeps its own formatting and line ends."""
-    return old == new or (read_header(old) == read_header(new) and not is_edited(old))
 
 
 def diff(path: str, ours: bytes, theirs: bytes) -> str:

@@ -52,7 +52,7 @@ def shipped() -> dict[str, bytes]:
 
 @contextmanager
 def core_meanwhile() -> Iterator[Callable[[], bytes]]:
-    """`shipped_core`, worked out in another process, as hashing it is a third of `init`."""
+    """`shipped_core`, worked out in another process, as hashing it takes a fifth of a second."""
     argv = [sys.executable, "-S", "-m", __name__]
     with subprocess.Popen(argv, cwd=FOLDER.parents[1], stdout=subprocess.PIPE) as child:
 
