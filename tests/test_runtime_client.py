@@ -86,6 +86,7 @@ COMMANDS = {
     "offsets": paged("skip", "int", "ByOffset('skip')"),
     "cursors": paged("cursor", "str", "ByCursor('cursor')"),
     "ids": paged("after", "int", "ById('after', before='before')", other="before"),
+    "afters": paged("after", "str", "ByCursor('after')", other="before").replace("int |", "str |"),
     "links": paged("unused", "int", "None"),
 }
 CLIENT_NAMES = "from {package}.client import *\n"
@@ -538,6 +539,41 @@ def test_a_reply_that_says_there_is_no_next_page_is_believed(cli, api):
 def test_an_empty_page_with_a_cursor_is_not_the_end(cli, api):
     api.say({"a": [], "next_cursor": "x"}, {"a": [1], "next_cursor": "y"}, {"a": [], "next": "y"})
     assert cli.result("cursors", "--all") == {"items": [1], "next": None}
+
+
+def linked(items, target):
+    return Reply(200, items, link=f"</items?{target}>; rel=next")
+
+
+def test_nor_is_one_with_a_link_unless_they_go_on_for_ever(cli, api):
+    api.say(linked([1], "page=2"), linked([], "page=3"), [3])
+    assert cli.result("pages", "--all")["items"] == [1, 3]
+    api.say(lambda seen: linked([], f"page={int(seen.query['page']) + 1}"))
+    assert (cli.result("pages", "--page", 9), len(api.seen)) == ({"items": [], "next": None}, 3)
+    api.say(lambda _: linked([], f"token=t{random.random()}"))
+    cli.error("links", "--all", code="incomplete_list")
+
+
+def test_nothing_else_passes_for_the_items_the_cursor_or_the_total(cli, api):
+    side = {"unreachable": ["x", "y"], "links": {"self": f"/items?key={KEY}"}}
+    last = Reply(200, {"a": [3], **side, "next_cursor": None}, x_ratelimit_reset_after=1)
+    api.say({"a": [1], "next_cursor": "b"}, {**side, "next_cursor": "c"}, last)
+    page = cli.result("afters", "--all")
+    assert (page["items"], page["meta"]["links"]) == ([1, 3], {"self": "/items?key=***"})
+    api.say(*({"data": [n], "total": 1, "total_pages": 2} for n in (1, 2)))
+    assert cli.result("pages", "--all")["items"] == [1, 2]
+
+
+def test_ids_that_overlap_or_are_missing_are_an_error(cli, api):
+    api.say([{"id": "g"}, {"id": "f"}], [{"id": "g"}], [])
+    assert len(cli.error("ids", "--all", code="incomplete_list")["details"]["items"]) == 2
+    api.say({"data": [], "has_more": True})
+    cli.error("ids", "--all", code="incomplete_list")
+
+
+def test_a_list_that_is_read_backwards(cli, api):
+    api.say({"data": [{"id": "e"}, {"id": "f"}], "has_more": True, "last_id": "f"})
+    assert cli.result("afters", "--before", "g")["next"] == {"before": "e"}
 
 
 def test_a_failure_midway_keeps_the_items_and_the_way_on(cli, api):

@@ -63,6 +63,7 @@ MAX_REDIRECTS = 10
 MAX_RETRIES = 3
 MAX_RETRY_AFTER = 30  # seconds
 MAX_EMPTY_PAGES = 100  # in a row, each with a new cursor
+MAX_EMPTY_NUMBERS = 3  # the same for page numbers, past whose end some servers link on for ever
 COOKIE_SIGNS = "!#$%&'()*+/:<=>?@[]^`{|}"  # those that RFC 6265 allows in a value
 NULL = object()  # a body field that is sent as null
 
@@ -214,7 +215,7 @@ def body_of(method: str, parts: Parts) -> Body | None:
     if "multipart" in parts:
         return multipart_body(without_none(parts["multipart"]))
     if "form" in parts:
-        form = without_none(parts["form"])
+        form = {name: value for name, value in parts["form"].items() if value not in (None, [])}
         return Body("application/x-www-form-urlencoded", [encoded(form).encode()], form)
     content, data = parts.get("content"), parts.get("json")
     if isinstance(content, os.PathLike):
@@ -546,10 +547,11 @@ class Page(TypedDict):
 
 # Keys of a reply, as `plain_name` spells them.
 PAGING_OBJECTS = re.compile(r".*(meta|metadata|pagination|paging|page|info|links|cursors?)")
-NEXT_KEYS = "nextlink odatanextlink nexturl nextpageurl nextpage next"
+NEXT_KEYS = "nextlink odatanextlink nexturl nexturi nextpageurl nextpageuri nextpage next"
 CURSOR_KEYS = f"""nextcursor nextpagetoken nexttoken nextmarker nextcontinuationtoken {NEXT_KEYS}
     endcursor continuationtoken lastid after"""
 MORE_KEYS = "hasmore hasnext hasnextpage moreresults istruncated"
+PICKING_NAMES = "page perpage pagesize pagenumber limit offset skip cursor size count"
 TOTAL_KEYS = "totalcount total totalresults totalitems totalelements totalsize totalrecords"
 
 
@@ -571,7 +573,7 @@ def whole_number(value: object) -> int | None:
 class Sheet:
     """One reply as a list, and what it says of the rest."""
 
-    def __init__(self, request: Request, reply: Reply, key: str | None) -> None:
+    def __init__(self, request: Request, reply: Reply, key: str | None, is_key_sure: bool) -> None:
         body = parsed_json(reply.body) if isinstance(reply.body, str) else reply.body
         if not isinstance(body, (list, dict, type(None))):
             message = f"{request} answered {reply.status}, but not with a list."
@@ -579,22 +581,24 @@ class Sheet:
             raise CliError(message, code="server_error", hint=hint, details=reply.details())
         self.reply, self.key = reply, key
         self.rest: dict[str, Any] = body if isinstance(body, dict) else {}
-        self.items: list[Any] = body if isinstance(body, list) else self.take_list()
+        self.items: list[Any] = body if isinstance(body, list) else self.take_list(is_key_sure)
         self.facts: dict[str, Any] = {}
         for name, value in self.rest.items():
             if isinstance(value, dict) and PAGING_OBJECTS.fullmatch(plain_name(name)):
                 self.facts |= {plain_name(inner): fact for inner, fact in value.items()}
         self.facts |= {plain_name(name): value for name, value in self.rest.items()}
 
-    def take_list(self) -> list[Any]:
-        """The one at `key`; if the reply has no such key, its longest, whose key is then noted."""
+    def take_list(self, is_key_sure: bool) -> list[Any]:
+        """The one at `key`. Where that may be wrong, the longest, whose key is then noted."""
         places = {name: (self.rest, name) for name in self.rest}
         for outer, value in self.rest.items():
             if isinstance(value, dict):
                 places |= {f"{outer}.{name}": (value, name) for name in value}
         lists = {k: owner[n] for k, (owner, n) in places.items() if isinstance(owner[n], list)}
-        if self.key not in places:
-            self.key = max(lists, key=lambda key: len(lists[key]), default=None)
+        if self.key not in places and not is_key_sure:
+            # An API may leave an empty list out, so only records can overrule a document.
+            likely = [k for k, v in lists.items() if not self.key or v and isinstance(v[0], dict)]
+            self.key = max(likely, key=lambda key: len(lists[key]), default=self.key)
         if self.key is None or self.key not in lists:
             return []
         owner, name = places[self.key]
@@ -618,7 +622,7 @@ class Sheet:
     def next_link(self) -> str | None:
         if link := self.reply.links().get("next"):
             return resolved(self.reply.url, link)
-        link = self.fact(CURSOR_KEYS)
+        link = self.fact(NEXT_KEYS)
         if isinstance(link, dict):
             link = link.get("href") or link.get("uri") or link.get("url")
         if isinstance(link, str) and re.match(r"https?://|[^?\s]*\?[^=\s]+=", link):
@@ -655,7 +659,9 @@ class ByPage(Paging):
         known = [pager.query.get(self.name), echo, self.first]
         number = next(each for each in map(whole_number, known) if each is not None)
         at_least = max(len(pager.items), (number - max(self.first, 1) + 1) * len(sheet.items))
-        return None if sheet.has_reached_total(at_least) else {self.name: number + 1}
+        pages = whole_number(sheet.fact("totalpages pagecount pages lastpage")) or 0
+        is_last = sheet.has_reached_total(at_least) and number - self.first + 1 >= pages
+        return None if is_last else {self.name: number + 1}
 
 
 class ByOffset(Paging):
@@ -681,10 +687,19 @@ class ByCursor(Paging):
         usual = f"{CURSOR_KEYS} {plain_name(self.name)}"
         cursor = member(sheet.rest, self.key) if self.key else sheet.fact(usual)
         cursor = cursor.get(self.name) if isinstance(cursor, dict) else cursor
-        for name, text in sheet.reply.headers.items():
-            cursor = cursor or (text if plain_name(name).endswith(plain_name(self.name)) else None)
-        if not cursor and sheet.items and sheet.fact(MORE_KEYS):
-            cursor = member(sheet.items[-1], "id")
+        if re.search(r"(?i)cursor|token|marker", self.name):
+            headers = {plain_name(name): text for name, text in sheet.reply.headers.items()}
+            named = (text for name, text in headers.items() if name.endswith(plain_name(self.name)))
+            cursor = cursor or next(named, None)
+        if sheet.items and sheet.fact(MORE_KEYS):
+            for name, value in pager.query.items():
+                goes_back = isinstance(value, str) and plain_name(name) in (
+                    "before",
+                    "endingbefore",
+                )
+                if goes_back and (first := member(sheet.items[0], "id")):
+                    return {name: first}
+            cursor = cursor or member(sheet.items[-1], "id")
         is_stuck = not sheet.items and cursor == pager.query.get(self.name)
         return {self.name: cursor} if cursor and not is_stuck else None
 
@@ -697,13 +712,16 @@ class ById(Paging):
 
     def after(self, sheet: Sheet, pager: Pager) -> Values | None:
         ids = [member(item, self.key) for item in sheet.items]
-        if None in ids:
-            raise pager.stuck(f"its items have no `{self.key}`")
+        if not ids or None in ids:
+            raise pager.stuck(f"a page has no item with an `{self.key}`")
+        for each in set(map(wire_text, ids)):
+            pager.refuse_repeat((self.key, each))
         if None in map(whole_number, ids):
             return {self.name: ids[-1]}
         if self.before and pager.query.get(self.name) is None:
             older = {self.before: min(ids, key=int)}
-            if pager.query.get(self.before) is not None or pager.peek(older).items:
+            is_asked_for = pager.query.get(self.before) is not None
+            if is_asked_for or pager.fetched(pager.request_with(older)).items:
                 return older
         return {self.name: max(ids, key=int)}
 
@@ -722,11 +740,11 @@ class Pager:
         self.next = self.arguments({})  # for the first page that is not in `items`, if known
         self.seen: set[object] = set()
         self.changing: set[str] = set()  # the keys of `meta` that tell only of one page
-        self.total = self.empty_pages = 0
+        self.total = self.pages = self.empty_pages = 0
         self.follows_links = self.is_stuck = False
 
     def read(self, reply: Reply, *, to_the_end: bool) -> Page:
-        sheet = Sheet(self.request, reply, self.key)
+        sheet = Sheet(self.request, reply, self.key, is_key_sure=False)
         if sheet.key is None and sheet.rest and self.by is None:  # one thing, where a list was due
             sheet.items, sheet.rest = [sheet.rest], {}
         is_from_start = self.by is not None and self.query.get(self.by.name) is None
@@ -735,10 +753,10 @@ class Pager:
             while self.take(sheet):
                 if self.next is not None:
                     count, arguments = len(self.items), self.next
-                    if not to_the_end:
+                    if sheet.items and not to_the_end:
                         break
                 self.api.ctx.progress(len(self.items), sheet.total(), "items")
-                sheet = Sheet(self.request, self.api.fetch(self.request), self.key)
+                sheet = self.fetched(self.request)
             if self.is_stuck and to_the_end:
                 raise self.stuck("the API has more, but does not say how to ask for it")
         except CliError as error:
@@ -750,17 +768,18 @@ class Pager:
         lacks_some = is_from_start and self.next is None and self.total > len(self.items)
         meta |= {"incomplete": True} if self.is_stuck or lacks_some else {}
         page: Page = {"items": self.items, "next": self.next}
-        return {**page, "meta": meta} if meta else page
+        return {**page, "meta": redact_json(meta)} if meta else page
 
     def take(self, sheet: Sheet) -> bool:
         """Keep a page, and aim the request at the next. False at the end."""
-        if sheet.items and self.seen:
+        self.pages += 1
+        if sheet.items and self.pages > 1:
             self.refuse_repeat(hash(dump_json(sheet.items)))
         self.empty_pages = 0 if sheet.items else self.empty_pages + 1
         self.items += sheet.items
         if sheet.items:
-            self.key, self.total = sheet.key, sheet.total() or 0
-        for key, value in sheet.meta().items() if sheet.items or not self.seen else ():
+            self.key, self.total = sheet.key, sheet.total() or self.total
+        for key, value in sheet.meta().items() if sheet.items or self.pages == 1 else ():
             if isinstance(value, list) and isinstance(self.meta.get(key), list):
                 self.meta[key] += value if value != self.meta[key] else []
             elif self.meta.setdefault(key, value) != value:
@@ -768,8 +787,8 @@ class Pager:
         url, self.next = self.request.url, None
         if not self.aim_past(sheet):
             return False
-        if not self.seen:
-            self.seen = {url, hash(dump_json(sheet.items))}
+        if self.pages == 1:  # only now, as most lists have no second page
+            self.seen |= {url, hash(dump_json(sheet.items))}
         self.refuse_repeat(self.request.url)
         if self.empty_pages > MAX_EMPTY_PAGES:
             raise self.stuck(f"{MAX_EMPTY_PAGES} pages in a row were empty")
@@ -785,15 +804,16 @@ class Pager:
         return CliError(message, code="incomplete_list", hint="`details` has the items so far.")
 
     def aim_past(self, sheet: Sheet) -> bool:
-        has_more = sheet.fact(MORE_KEYS)
-        # A filter may empty one page of many, but a number past the end gives such pages for ever.
-        may_skip = isinstance(self.by, ByCursor) or has_more
-        if has_more is False or not (sheet.items or may_skip):
+        has_more, link = sheet.fact(MORE_KEYS), sheet.next_link()
+        may_skip = isinstance(self.by, ByCursor) or has_more  # a filter may empty one page of many
+        is_numbered = re.search(r"(?i)(page|offset|skip|start)\w*=\d+(&|$)", link or "")
+        links_on = link and not (is_numbered and self.empty_pages >= MAX_EMPTY_NUMBERS)
+        if has_more is False or not (sheet.items or may_skip or links_on):
             return False
         counts = isinstance(self.by, (ByPage, ByOffset))
         if counts and 0 < (sheet.total_in_header() or 0) <= len(self.items):
             return False  # even if it links on, as a server may that has sent the whole list
-        if link := sheet.next_link():
+        if link:
             self.follow(link)
             return True
         if self.follows_links or (sheet.links_to_no_more() and not may_skip):
@@ -811,9 +831,8 @@ class Pager:
         parts: Parts = {**self.parts, "query": {**self.query, **changes}}
         return self.api.prepare("GET", self.template, parts, writes=False)
 
-    def peek(self, changes: Values) -> Sheet:
-        request = self.request_with(changes)
-        return Sheet(request, self.api.fetch(request), self.key)
+    def fetched(self, request: Request) -> Sheet:
+        return Sheet(request, self.api.fetch(request), self.key, is_key_sure=bool(self.items))
 
     def follow(self, link: str) -> None:
         if not is_safe_step(self.request.url, link):
@@ -889,8 +908,7 @@ class Api:
         pager = Pager(self, template, parts, None, None)
         reply = self.fetch(pager.request)
         link = None if pager.request.download else reply.links().get("next")
-        names = " ".join(without_none(pager.query))
-        picks_a_page = re.search(r"(?i)page|limit|offset|cursor|size|count", names)
+        picks_a_page = set(map(plain_name, without_none(pager.query))) & set(PICKING_NAMES.split())
         if link and isinstance(reply.body, list) and not picks_a_page:
             return pager.read(reply, to_the_end=True)["items"]
         if link and isinstance(reply.body, dict):
