@@ -4,6 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from fake_api import FakeApi  # noqa: E402
 from support import BIN, REPO, Program, Project, succeed  # noqa: E402
 
 
@@ -15,6 +16,12 @@ def generate(folder, name):
 @pytest.fixture
 def mkcmd(tmp_path):
     return Program([BIN / "mkcmd-agent"], tmp_path)
+
+
+@pytest.fixture
+def api():
+    with FakeApi() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

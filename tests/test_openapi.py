@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from fake_api import FakeApi, Reply
+from fake_api import Reply
 from mkcmd_agent.codegen.http_module import endpoint_module
 from mkcmd_agent.openapi.files import read_data
 from mkcmd_agent.openapi.reading import ApiDocument
@@ -25,12 +25,6 @@ def shop(pristine, tmp_path_factory):
     project = pristine.copy(tmp_path_factory.mktemp("shop") / "my-cli")
     project.made = Program([BIN / "mkcmd-agent"], project.root).result("openapi", "--file", SHOP)
     return project
-
-
-@pytest.fixture
-def api():
-    with FakeApi() as server:
-        yield server
 
 
 def caller(project, api, folder):

@@ -105,12 +105,6 @@ def project(pristine, tmp_path_factory):
 
 
 @pytest.fixture
-def api():
-    with FakeApi() as server:
-        yield server
-
-
-@pytest.fixture
 def elsewhere():
     with FakeApi() as server:
         yield server

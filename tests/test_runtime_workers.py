@@ -79,7 +79,8 @@ def processes_with(mark):
 
 @pytest.fixture
 def server(lab, tmp_path):
-    """However it ends, none of its processes may stay."""
+    """However it ends, none of its processes may stay. On Windows, test_windows.py sees to that."""
+    need(IS_WINDOWS or os.path.exists("/proc/self/environ"), "/proc")
     mark = uuid.uuid4().hex
     with lab.serve(
         "--root", tmp_path, env={"MARK": mark, "DB": str(tmp_path.with_suffix(".db"))}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BIN, ENV, IS_WINDOWS, RUNTIME_PYTHON, child_pid, is_running, wait_until
+from support import BIN, ENV, IS_WINDOWS, RUNTIME_PYTHON, Program, child_pid, is_running, wait_until
 
 pytestmark = pytest.mark.skipif(not IS_WINDOWS, reason="it is about Windows")
 
@@ -128,11 +128,11 @@ def test_a_new_project_installs_runs_serves_and_passes_its_tests(mkcmd, tmp_path
     quoted = str(root).replace("'", "''")
     assert result["next"][1] == f"cd -LiteralPath '{quoted}' -ea Stop; & '.venv/Scripts/pytest.exe'"
     subprocess.run([root / ".venv/Scripts/pytest.exe", "-q"], cwd=root, check=True, input=b"")
-    program = type(mkcmd)([root / ".venv/Scripts/my-cli.exe"], tmp_path)
+    program = Program([root / ".venv/Scripts/my-cli.exe"], tmp_path)
     config = json.loads(program("mcp", "config", "--host", "cursor").stdout)["mcpServers"]["my-cli"]
     assert os.path.samefile(config["command"], program.argv[0])
     with program.serve() as server:
         assert server.result("hello", name="Zoë") == {"greeting": "Hello, Zoë!"}
     built = mkcmd.result("build", "--dir", root)
-    packed = type(mkcmd)([sys.executable, built["pyz"]], tmp_path)
+    packed = Program([sys.executable, built["pyz"]], tmp_path)
     assert packed("hello", "--name", "Ada").stdout == "Hello, Ada!\n"

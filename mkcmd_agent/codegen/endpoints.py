@@ -69,7 +69,7 @@ class Endpoint:
         """The first to want a name gets it; a later one is prefixed with its place."""
         taken = RESERVED | of_setup | self.own_flags()
         for each in self.inputs:
-            stem = python_stem(each.wire) or "value"
+            stem = input_stem(each.wire)
             prefixed = f"{'body' if each.place == 'field' else each.place}_{stem}"
             name, number = stem if stem[0].isalpha() else prefixed, 1
             is_switch = "bool" in each.annotation
@@ -77,6 +77,10 @@ class Endpoint:
                 name, number = prefixed if number == 1 else f"{prefixed}_{number}", number + 1
             taken |= {name, f"no_{name}"} if is_switch else {name}
             each.name = f"{name}_" if keyword.iskeyword(name) or name == "l" else name
+
+
+def input_stem(wire: str) -> str:
+    return python_stem(wire) or "value"
 
 
 @cache

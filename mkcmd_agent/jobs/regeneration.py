@@ -31,17 +31,14 @@ class GeneratedFiles:
     def count_as_unedited(self, path: str, source: str) -> None:
         self.also_ours[path] = short_digest(source.encode())
 
-    def is_edited(self, path: str, present: bytes) -> bool:
-        return short_digest(present) not in (
-            self.hashes.get(self.key(path)),
-            self.also_ours.get(path),
-        )
+    def is_edited(self, path: str, digest: str) -> bool:
+        return digest not in (self.hashes.get(self.key(path)), self.also_ours.get(path))
 
     def drop(self, path: str, *, is_a_start: bool = False) -> bool:
         """False if it stays, for its edits."""
         present = self.plan.read(path)
         if present is not None:
-            is_edited = self.is_edited(path, present)
+            is_edited = self.is_edited(path, short_digest(present))
             if is_edited and (is_a_start or not self.force):
                 self.edited += [] if is_a_start else [path]
                 return False
@@ -54,8 +51,10 @@ class GeneratedFiles:
         for path, source in all_formatted(self.wanted, self.plan.root).items():
             present, key = self.plan.read(path), self.key(path)
             digest = short_digest(source)
-            if present is None or (present != source and short_digest(present) != digest):
-                is_edited = present is not None and self.is_edited(path, present)
+            if present is None:
+                self.plan.write(path, source)
+            elif present != source and (found := short_digest(present)) != digest:
+                is_edited = self.is_edited(path, found)
                 if is_edited and (path in self.starts or not self.force):
                     is_outdated = self.hashes.get(key, digest) != digest and path in self.also_ours
                     self.edited += [path] if is_outdated or path not in self.starts else []

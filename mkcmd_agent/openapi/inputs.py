@@ -3,7 +3,7 @@
 import re
 
 from mkcmd_agent.codegen import stubs
-from mkcmd_agent.codegen.endpoints import Endpoint, Input, Place, python_stem
+from mkcmd_agent.codegen.endpoints import Endpoint, Input, Place, input_stem, python_stem
 from mkcmd_agent.codegen.quoting import python_string
 from mkcmd_agent.openapi import prose
 from mkcmd_agent.openapi.annotations import Annotator
@@ -124,7 +124,7 @@ class InputReader:
         in_json: bool,
         takes_files: bool = False,
     ) -> Input:
-        word = (python_stem(wire) or "value").upper()
+        word = input_stem(wire).upper()
         annotator = Annotator(self.schemas, word, in_json=in_json, takes_files=takes_files)
         annotation, sample = annotator.typed(schema)
         each = Input(wire, place, annotation, required, sample=sample)
@@ -151,9 +151,7 @@ class InputReader:
         said = (
             prose.brief(node.get("description"), MAX_HELP) for node in (about, flat, *values[:1])
         )
-        sentences = [
-            next(filter(None, said), stubs.describe_name(python_stem(each.wire) or "value"))
-        ]
+        sentences = [next(filter(None, said), stubs.describe_name(input_stem(each.wire)))]
         if True in (about.get("deprecated"), flat.get("deprecated")):
             sentences.insert(0, "Deprecated.")
         numbers = [v for v in values if v["type"] == "integer" and len(choices_of(v)) == 1]
@@ -181,6 +179,7 @@ class InputReader:
         schema, kind = content[media_type].get("schema"), bare_type(media_type)
         required = body.get("required") is True
         is_file = any(map(is_binary, self.schemas.values(schema)))
+        is_text = kind[:5] == "text/" and not is_file
         if kind in (FORM, MULTIPART):
             endpoint.body = "form" if kind == FORM else "multipart"
             self.read_fields(endpoint, schema, as_node(content[media_type].get("encoding")))
@@ -196,8 +195,8 @@ class InputReader:
                 endpoint.inputs.append(whole)
         else:
             endpoint.body = "content"
-            endpoint.inputs.append(raw_input(body, is_text=kind[:5] == "text/" and not is_file))
-        usual = "text/plain" if kind[:5] == "text/" and not is_file else "application/octet-stream"
+            endpoint.inputs.append(raw_input(body, is_text=is_text))
+        usual = "text/plain" if is_text else "application/octet-stream"
         if "*" not in kind and kind != (usual if endpoint.body == "content" else JSON):
             endpoint.content_type = kind if re.fullmatch(r"[!-~]+", kind) else None
 

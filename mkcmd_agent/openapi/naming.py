@@ -9,15 +9,16 @@ from typing import NamedTuple
 from mkcmd_agent.codegen.endpoints import Endpoint, python_stem
 from mkcmd_agent.openapi.inputs import PLACEHOLDER
 from mkcmd_agent.openapi.wording import HOLE, PLAIN_VERBS, Wording, is_plural, singular
-from mkcmd_agent.project.names import DEVICE_NAMES, words_in
-from mkcmd_agent.runtime.core import default_tool, parents, route_name
+from mkcmd_agent.project.names import DEVICE_NAMES, dashed, words_in
+from mkcmd_agent.runtime.core import CORE_ROUTES, SURFACE_ROUTES, default_tool, parents, route_name
+from mkcmd_agent.runtime.surfaces.mcp.spool import READER
 
 MAX_NOUNS = 6
 MAX_WORD_LENGTH = 40
 MIN_SCOPE_SIZE = 20  # operations
 MIN_GROUP_SIZE = 4
 VERSION = r"v?\d[\d-]*(-?(alpha|beta)\d*)?"
-BUILT_IN_WORDS = ("describe", "help", "completions", "mcp", "skill")
+BUILT_IN_WORDS = {route.split()[0] for route in CORE_ROUTES + SURFACE_ROUTES}
 FILLER = {"a", "an", "the", "of", "to", "on", "and", "or", "is", "s", "method", "api"}
 
 
@@ -77,7 +78,7 @@ def without_scope(paths: list[list[str]], tags: list[list[str]]) -> list[list[st
     tagged = {
         rest[0]
         for (scope, rest), own in zip(parts, tags, strict=True)
-        if scope and singular(rest[0]) in [singular("-".join(words_in(tag))) for tag in own]
+        if scope and singular(rest[0]) in [singular(dashed(tag)) for tag in own]
     }
     free = {
         noun
@@ -93,7 +94,7 @@ def without_scope(paths: list[list[str]], tags: list[list[str]]) -> list[list[st
 
 def name_of(wording: Wording, path: list[str], verb: str) -> Name:
     nouns = nouns_in(path)
-    tags = list(filter(None, ("-".join(words_in(tag)) for tag in wording.operation.tags)))
+    tags = list(filter(None, map(dashed, wording.operation.tags)))
     if wording.is_action and (nouns[1:] or tags[:1] not in ([], nouns)):
         verb = nouns.pop()
     elif wording.is_action and verb == wording.last:  # it must be the noun too
@@ -138,7 +139,7 @@ class Routes:
         self.opening, self.max_tool_length = group.split(), max_tool_length
         self.names: set[str] = set()
         self.groups: set[str] = set()
-        self.tools = {"result_read"}
+        self.tools = {READER}
         for route in present:
             self.add(route_name(route))
 

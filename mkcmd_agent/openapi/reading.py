@@ -17,17 +17,20 @@ from mkcmd_agent.openapi.replies import ReplyReader
 from mkcmd_agent.openapi.schemas import Schemas
 from mkcmd_agent.openapi.security import Security
 from mkcmd_agent.openapi.wording import Wording, singular
-from mkcmd_agent.project.names import words_in
+from mkcmd_agent.project.names import dashed
 
 MAX_SUMMARY = 160  # bytes
 MAX_DESCRIPTION = 600
 
 
 class Reading(NamedTuple):
-    operation: Operation
     wording: Wording
     name: Name
     endpoint: Endpoint | str  # or else why it has none
+
+    @property
+    def operation(self) -> Operation:
+        return self.wording.operation
 
 
 class ApiDocument:
@@ -46,10 +49,7 @@ class ApiDocument:
         names = proposed_names(
             wordings, [e if isinstance(e, Endpoint) else None for e in endpoints]
         )
-        self.readings = [
-            Reading(wording.operation, wording, name, endpoint)
-            for wording, name, endpoint in zip(wordings, names, endpoints, strict=True)
-        ]
+        self.readings = [Reading(*each) for each in zip(wordings, names, endpoints, strict=True)]
 
     def endpoint_of(self, wording: Wording) -> Endpoint | str:
         operation = wording.operation
@@ -72,8 +72,7 @@ class ApiDocument:
     def group_summary(self, nouns: list[str]) -> str:
         """A tag's description, or else the group's own words."""
         for tag in map(as_node, as_list(self.document.root.get("tags"))):
-            name = "-".join(words_in(text_of(tag.get("name"))))
-            if singular(name) == singular("-".join(nouns)):
+            if singular(dashed(text_of(tag.get("name")))) == singular("-".join(nouns)):
                 if text := prose.brief(tag.get("description"), MAX_SUMMARY):
                     return text
         words = [*map(singular, nouns[:-1]), nouns[-1]]

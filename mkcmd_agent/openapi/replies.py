@@ -20,6 +20,10 @@ FILE_WORDS = {"download", "archive", "tarball", "zipball"}
 TEXT_TYPES = r"text/|.*[/+](xml|yaml|json|ndjson|sdp|diff|patch|sha|html|raw|object)$|\*/\*"
 
 
+def names_a_next(fields: Node) -> bool:
+    return any("next" in words_in(name) for name in fields)
+
+
 class ReplyReader:
     def __init__(self, schemas: Schemas, operation: Operation) -> None:
         self.schemas, self.operation = schemas, operation
@@ -75,7 +79,7 @@ class ReplyReader:
         key, listed = (None, schema) if is_array else self.list_in(schema)
         fields = self.schemas.fields(schema).schemas
         paging = self.paging(endpoint, fields, self.schemas.items(listed))
-        links_on = bool(key) and any("next" in words_in(name) for name in fields)
+        links_on = bool(key) and names_a_next(fields)
         is_undescribed = is_json and fields.keys() <= {"ok"}
         if not (is_array or links_on or (paging and (key or is_undescribed))):
             return schema
@@ -111,7 +115,7 @@ class ReplyReader:
             if name and (first := self.first_number(declared[name])) is not None:
                 firsts[name] = first
         page = find_name(query, PAGE_NAMES)
-        if page and not any("next" in words_in(name) for name in reply):
+        if page and not names_a_next(reply):
             query[page] = "int"  # though the document calls it text
         if paging := paging_by_names(query, firsts):
             return paging

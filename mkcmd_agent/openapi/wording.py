@@ -14,7 +14,7 @@ from mkcmd_agent.codegen.http_verbs import (
 )
 from mkcmd_agent.openapi.document import text_of
 from mkcmd_agent.openapi.operations import Operation
-from mkcmd_agent.project.names import words_in
+from mkcmd_agent.project.names import dashed, words_in
 
 HOLE = "{}"  # a segment that a caller fills
 EXTENSIONS = r"\.(json|xml|ya?ml|php|aspx?|do)$"
@@ -50,7 +50,7 @@ def segments_of(path: str) -> tuple[list[str], bool]:
             is_whole = re.fullmatch(rf"v?[\d.]+|{FILE_NAME}", segment)
             parts = [segment] if is_whole else re.split(r"[.:]", segment.strip(".:"))
         is_call = len(parts) > 1 if segment else is_call
-        segments += filter(None, (p if p == HOLE else "-".join(words_in(p)) for p in parts))
+        segments += filter(None, (p if p == HOLE else dashed(p) for p in parts))
     return segments, is_call and segments[-1:] not in ([], [HOLE])
 
 

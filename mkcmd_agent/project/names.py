@@ -87,3 +87,7 @@ def words_in(name: str) -> list[str]:
     letters = re.sub(r"OAuth|GitHub|GitLab|IPv", lambda word: word[0].capitalize(), in_ascii(name))
     words = re.findall(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+", letters)
     return [word.lower() for word in words]
+
+
+def dashed(name: str) -> str:
+    return "-".join(words_in(name))

@@ -1,6 +1,7 @@
 """The setups of a project's groups, read without running them."""
 
 import ast
+import codecs
 
 from mkcmd_agent.project.modules import parsed
 
@@ -33,7 +34,7 @@ def with_import(source: bytes, line: str) -> bytes:
     newline = b"\r\n" if b"\r\n" in source else b"\n"
     lines = source.splitlines(keepends=True)
     before, after = b"".join(lines[:last]), b"".join(lines[last:])
-    if not last and after.startswith(b"\xef\xbb\xbf"):
-        before, after = after[:3], after[3:]
+    if not last and after.startswith(codecs.BOM_UTF8):
+        before, after = codecs.BOM_UTF8, after.removeprefix(codecs.BOM_UTF8)
     opening = (b"" if before.endswith(b"\n") else newline) + newline * (not is_after_import)
     return before + (opening if last else b"") + line.strip().encode() + newline + after

@@ -570,6 +570,10 @@ def whole_number(value: object) -> int | None:
     return int(str(value)) if re.fullmatch(r"[0-9]{1,30}", str(value)) else None
 
 
+def first_whole_number(*values: object) -> int:
+    return next(each for each in map(whole_number, values) if each is not None)
+
+
 class Sheet:
     """One reply as a list, and what it says of the rest."""
 
@@ -656,8 +660,7 @@ class ByPage(Paging):
 
     def after(self, sheet: Sheet, pager: Pager) -> Values | None:
         echo = sheet.fact(f"{plain_name(self.name)} number pagenumber currentpage")
-        known = [pager.query.get(self.name), echo, self.first]
-        number = next(each for each in map(whole_number, known) if each is not None)
+        number = first_whole_number(pager.query.get(self.name), echo, self.first)
         at_least = max(len(pager.items), (number - max(self.first, 1) + 1) * len(sheet.items))
         pages = whole_number(sheet.fact("totalpages pagecount pages lastpage")) or 0
         is_last = sheet.has_reached_total(at_least) and number - self.first + 1 >= pages
@@ -669,9 +672,8 @@ class ByOffset(Paging):
         self.name, self.first = name, first
 
     def after(self, sheet: Sheet, pager: Pager) -> Values | None:
-        known = [pager.query.get(self.name), sheet.fact(plain_name(self.name)), self.first]
-        start = next(each for each in map(whole_number, known) if each is not None)
-        offset = start + len(sheet.items)
+        echo = sheet.fact(plain_name(self.name))
+        offset = first_whole_number(pager.query.get(self.name), echo, self.first) + len(sheet.items)
         may_count_from_1 = self.first or "index" in self.name.lower()
         at_least = max(len(pager.items), offset - bool(may_count_from_1))
         return None if sheet.has_reached_total(at_least) else {self.name: offset}

@@ -50,6 +50,7 @@ from .json_data import is_finite as is_finite
 from .json_data import load_json as load_json
 from .json_data import without_none as without_none
 from .layout import Layout as Layout
+from .loading import SURFACE_ROUTES as SURFACE_ROUTES
 from .loading import Commands as Commands
 from .main import inspect_next_app as inspect_next_app
 from .main import run_app as run_app

@@ -182,7 +182,7 @@ def no_match(records: list[Record], query: str, otherwise: str) -> str:
     nouns = shortened(", ".join(groups), 400)
     advice = f"No command matches {core.quote(query)}. Try a verb and one of: {nouns}."
     verb = next(filter(synonyms, words_of(query)), "")
-    names = ", ".join(record["name"] for record in rank(records, verb))
+    names = verb and ", ".join(record["name"] for record in rank(records, verb))
     return core.joined(" ", advice, names and f"By `{verb}` alone: {names}.", otherwise)
 
 
