@@ -8,6 +8,11 @@ from fake_api import FakeApi  # noqa: E402
 from support import BIN, REPO, Program, Project, succeed  # noqa: E402
 
 
+def pytest_addoption(parser):
+    about = "rewrite the committed output of `openapi` for shop.yaml"
+    parser.addoption("--update-shop-output", action="store_true", help=about)
+
+
 def generate(folder, name):
     Program([BIN / "mkcmd-agent"], folder).result("init", "--name", name)
     return Project(folder / name, name.replace("-", "_"))

@@ -1,0 +1,1 @@
+"""Help api api aux."""

@@ -1,0 +1,1 @@
+"""International wholesale customer preferred delivery arrangement seasonal exceptions."""

@@ -1,0 +1,24 @@
+from typing import Any
+
+from my_cli.client import Api
+from my_cli.core import command
+
+
+@command(
+    examples=[
+        "my-cli international-wholesale-customers preferred-delivery-arrangements seasonal-exceptions get --id ID"
+    ],
+    read_only=True,
+    open_world=True,
+    tool="international_wholesale_seasonal_exceptions_get",
+)
+def run(api: Api, id: str) -> Any:
+    """Get exceptions.
+
+    Args:
+        id: The id.
+    """
+    return api.get(
+        "/international-wholesale-customers/{id}/preferred-delivery-arrangements/seasonal-exceptions",
+        path={"id": id},
+    )

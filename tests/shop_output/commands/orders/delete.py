@@ -1,0 +1,20 @@
+from typing import Any
+
+from my_cli.client import Api, unless_dry_run
+from my_cli.core import command
+
+
+@command(
+    examples=["my-cli orders delete --id 1 --dry-run"],
+    destructive=True,
+    confirm=unless_dry_run,
+    open_world=True,
+)
+def run(api: Api, id: int, dry_run: bool = False) -> Any:
+    """Call DELETE /orders/{id}.
+
+    Args:
+        id: The id.
+        dry_run: Show the request, and send nothing.
+    """
+    return api.delete("/orders/{id}", path={"id": id}, dry_run=dry_run)

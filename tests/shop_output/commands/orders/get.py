@@ -1,0 +1,16 @@
+from typing import Any
+
+from my_cli.client import Api
+from my_cli.core import command
+
+
+@command(examples=["my-cli orders get --id 1"], read_only=True, open_world=True)
+def run(api: Api, id: int) -> Any:
+    """Call GET /orders/{id}.
+
+    The result has: id, item, parent, kin.
+
+    Args:
+        id: The id.
+    """
+    return api.get("/orders/{id}", path={"id": id})

@@ -1,0 +1,16 @@
+from typing import Any
+
+from my_cli.client import Api
+from my_cli.core import command
+
+
+@command(examples=["my-cli orders lines replace --id ID --body '{}' --dry-run"], open_world=True)
+def run(api: Api, id: str, body: list[dict[str, Any]], dry_run: bool = False) -> Any:
+    """Replace lines.
+
+    Args:
+        id: The id.
+        body: The body. Keys: sku.
+        dry_run: Show the request, and send nothing.
+    """
+    return api.put("/orders/{id}/lines", path={"id": id}, json=body, dry_run=dry_run)

@@ -1,0 +1,34 @@
+from typing import Annotated, Literal
+
+from my_cli.client import Api, ByPage, Page
+from my_cli.core import Param, command
+
+
+@command(examples=["my-cli orders list"], read_only=True, open_world=True)
+def run(
+    api: Api,
+    page: int | None = None,
+    limit: Annotated[int, Param(max=100)] | None = None,
+    query_all: bool | None = None,
+    query_json: str | None = None,
+    on: Literal["on", "no", "010", "1.10", "2026-01-01"] | None = None,
+    all: bool = False,
+) -> Page:
+    """List orders.
+
+    Each item has: id, item, parent, kin.
+
+    Args:
+        page: The page.
+        limit: The limit. The API's default is 20.
+        query_all: The all.
+        query_json: The json.
+        on: The on.
+        all: Fetch every page.
+    """
+    return api.page(
+        "/orders",
+        query={"page": page, "limit": limit, "all": query_all, "json": query_json, "on": on},
+        by=ByPage("page"),
+        all=all,
+    )

@@ -1,0 +1,20 @@
+from typing import Any
+
+from my_cli.client import Api, unless_dry_run
+from my_cli.core import command
+
+
+@command(
+    examples=["my-cli orders purge --id ID --dry-run"],
+    destructive=True,
+    confirm=unless_dry_run,
+    open_world=True,
+)
+def run(api: Api, id: str, dry_run: bool = False) -> Any:
+    """Call POST /orders/{id}/purge.
+
+    Args:
+        id: The id.
+        dry_run: Show the request, and send nothing.
+    """
+    return api.post("/orders/{id}/purge", path={"id": id}, dry_run=dry_run)

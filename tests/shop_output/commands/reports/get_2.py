@@ -1,0 +1,10 @@
+from typing import Any
+
+from my_cli.client import Api
+from my_cli.core import command
+
+
+@command(examples=["my-cli reports get-2"], read_only=True, open_world=True, deprecated=True)
+def run(api: Api) -> Any:
+    """Get report."""
+    return api.get("/Reports")

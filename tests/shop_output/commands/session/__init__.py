@@ -1,0 +1,3 @@
+"""Session."""
+
+from my_cli.commands._api import connect_to_api as connect_to_api
