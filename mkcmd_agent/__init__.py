@@ -1,3 +1,3 @@
 """Scaffold Python command-line tools that people and coding agents can both drive."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

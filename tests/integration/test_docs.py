@@ -80,7 +80,7 @@ def test_the_readme_from_a_fresh_clone(clone, tmp_path):
     env = {"PATH": f"{sys.base_prefix}/bin:/usr/bin:/bin"}
     succeed("sh", "-c", first[0], cwd=tmp_path / "clone", env=env)
     assert succeed(tmp_path / "clone/my-cli/.venv/bin/my-cli", "-v") == "my-cli 0.1.0\n"
-    some = f"{first[1]} tests/test_registry.py"  # all of them would include this one
+    some = f"{first[1]} tests/generator/test_registry.py"  # all of them would include this one
     assert " passed" in succeed("sh", "-c", some, cwd=tmp_path / "clone", env=env)
     for index, line in enumerate(install):
         home = tmp_path / str(index)
@@ -111,7 +111,7 @@ def test_the_examples_page(clone, tmp_path):
 
 def test_the_generators_own_examples(mkcmd, project):
     (project.root / "released.json").write_text(project("describe").stdout)
-    shutil.copy(REPO / "tests/shop.yaml", project.root / "openapi.yaml")
+    shutil.copy(REPO / "tests/api/shop.yaml", project.root / "openapi.yaml")
     for entry in mkcmd.describe()["commands"][:-1]:  # test_build.py runs those of `build`
         for example in entry["examples"]:
             assert mkcmd.json(*shlex.split(example)[1:], cwd=project.root)["ok"], example

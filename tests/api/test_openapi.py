@@ -16,7 +16,7 @@ from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime.core import CliError
 from support import BIN, REPO, Program, snapshot, succeed, write_tree
 
-SHOP = REPO / "tests/shop.yaml"
+SHOP = REPO / "tests/api/shop.yaml"
 DONE = {"responses": {"200": {"description": "Done."}}}
 
 

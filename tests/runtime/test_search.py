@@ -9,7 +9,7 @@ from catalog import write_commands
 from mkcmd_agent.runtime.surfaces.search import rank
 from support import REPO
 
-LINES = (REPO / "tests/requests.txt").read_text().splitlines()
+LINES = (REPO / "tests/runtime/requests.txt").read_text().splitlines()
 REQUESTS = [line.split(" | ") for line in LINES if line[0] != "#"]
 
 

@@ -84,7 +84,7 @@ def test_the_python_client(lab, mode, version):
     [("sdk", "legacy", None), ("client", "legacy", "2025-11-25"), ("client", "auto", "2026-07-28")],
 )
 def test_the_typescript_clients(lab, library, mode, version):
-    folder = REPO / "tests/typescript"
+    folder = REPO / "tests/integration/typescript"
     need(shutil.which("node") and (folder / "node_modules").exists(), "`npm install` in its folder")
     job = {"library": library, "mode": mode, "server": launch(lab), "calls": CALLS}
     seen = json.loads(succeed("node", folder / "drive.mjs", json.dumps(job)))

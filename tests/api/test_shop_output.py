@@ -4,7 +4,7 @@ import shutil
 
 from support import REPO, snapshot
 
-DOCUMENT, COMMITTED = REPO / "tests/shop.yaml", REPO / "tests/shop_output"
+DOCUMENT, COMMITTED = REPO / "tests/api/shop.yaml", REPO / "tests/api/shop_output"
 
 
 def files_in(folder):
