@@ -10,7 +10,7 @@ from catalog import ITEM, Spec, function_source, safety, specs
 from probes import Argv, mcp_client
 from subjects import ENV, Subjects, call
 
-from mkcmd_agent.runtime.core import MAX_LISTED
+from mkcmd_agent.runtime.core.parse.router import MAX_LISTED_COMMANDS
 
 SIZES = (10, 100, 1000)
 NEED, COMMAND = "close an issue that is fixed", "issues close"
@@ -104,7 +104,7 @@ def counts(subjects: Subjects, size: int) -> dict[str, int]:
     ours = subjects.catalog(size)
     incur, fastmcp = incur_program(subjects.folder, size), fastmcp_program(subjects, size)
     words, query = COMMAND.split(), {"query": NEED}
-    is_in_skill = size <= MAX_LISTED
+    is_in_skill = size <= MAX_LISTED_COMMANDS
     search = 0 if is_in_skill else printed(ours, "help", "--search", NEED)
     return {
         "argv: our skill, and one search if it lists no commands": printed(ours, "skill") + search,

@@ -15,35 +15,42 @@ from typer.core import TyperOption
 from mkcmd_agent import runtime
 from mkcmd_agent.runtime import core
 from mkcmd_agent.runtime.core import Context, Flag, Param, UsageError
+from mkcmd_agent.runtime.core.cli.built_in import built_in_commands
+from mkcmd_agent.runtime.core.declare.loading import CommandSource
+from mkcmd_agent.runtime.core.declare.signature import Signature
+from mkcmd_agent.runtime.core.types.type_hints import TypeHint
 
 
-def under_contract(app: typer.Typer, name: str, version: str) -> core.App:
+def app_from_typer(app: typer.Typer, name: str, version: str) -> core.App:
+    """Wrap a Typer app in an App, so that it has --json, `describe` and the other surfaces."""
     commands = TyperCommands(app, name)
-    built_in = core.built_in_commands(f"{runtime.__name__}.surfaces", commands)
+    built_in = built_in_commands(f"{runtime.__name__}.surfaces", commands)
     return core.App(name, str(app.info.help), lambda: version, commands, built_in)
 
 
 def context_of(ctx: typer.Context) -> Context:
-    """The core's context for this call; a plain one where Typer runs alone, as in CliRunner."""
+    """Return the core's Context for this call, or a plain one if Typer runs alone, as
+    in CliRunner.
+    """
     return ctx.ensure_object(Context)
 
 
-class TyperSignature(core.Signature):
+class TyperSignature(Signature):
     """A Typer command's function, with each option restated as a Param and a Flag."""
 
     def __init__(self, function: Callable[..., Any], options: dict[str, TyperOption]) -> None:
         super().__init__(function)
         self.typer_options = options
 
-    def hint(self, name: str) -> core.Hint | None:
+    def hint(self, name: str) -> TypeHint | None:
         hint = super().hint(name)
         if hint and hint.type is typer.Context:
-            return core.Hint(Context, {})
+            return TypeHint(Context, {})
         if hint and (option := self.typer_options.get(name)):
             main, *aliases = long_names(option)
             short = next((each for each in option.opts if not each.startswith("--")), None)
             if not isinstance(option.envvar, str | None):
-                raise TypeError("give `envvar` one name")
+                raise TypeError("`envvar` must be a single name, not a list")
             hint.extras = [Param(option.help, env=option.envvar), Flag(main, short, aliases)]
         return hint
 
@@ -52,7 +59,7 @@ def long_names(option: TyperOption) -> list[str]:
     return [name for name in option.opts if name.startswith("--")]
 
 
-class TyperCommands(core.Commands):
+class TyperCommands(CommandSource):
     def __init__(self, app: typer.Typer, program: str) -> None:
         super().__init__()
         self.app, self.program = app, program
@@ -73,7 +80,7 @@ class TyperCommands(core.Commands):
     def call(
         self, route: str, options: dict[str, TyperOption], /, ctx: Context, **values: object
     ) -> object:
-        """Whichever surface the values came by, Typer gets them as one plain command line."""
+        """Call a command through Typer, with the validated values as one plain command line."""
         argv = [route]
         for name, value in values.items():
             argv += as_tokens(options[name], value)

@@ -31,7 +31,7 @@ CLIENT_ERRORS = {**RUNTIME_ERRORS, "name_taken": "The package has a client.py of
 CHECK_ERRORS = {
     **PROJECT_ERRORS,
     **RUNTIME_ERRORS,
-    "check_failed": "There are faults; `details` lists them all.",
+    "check_failed": "There are problems; `details` lists them all.",
 }
 
 
@@ -143,7 +143,7 @@ def add(
     errors={
         **PROJECT_ERRORS,
         **CLIENT_ERRORS,
-        "invalid_document": "The file is no OpenAPI document, is broken, or is past a limit.",
+        "invalid_document": "The file is not an OpenAPI document, is broken, or is too large.",
         "different_api": "The document lacks most of the operations that have commands.",
         "invalid_ledger": "_api.json, the record of the last run, is missing or cannot be read.",
         "route_collision": "A group that it needs has another setup, or hides a module.",
@@ -196,10 +196,10 @@ def check(
     ] = False,
     against: Annotated[
         Path | None,
-        typer.Option(help="A saved `describe`; changes that break its callers are faults."),
+        typer.Option(help="A saved `describe`; changes that break its callers are errors."),
     ] = None,
 ) -> results.Checked:
-    """Find faults in a project's commands, without running any."""
+    """Find problems in a project's commands, without running any."""
     from mkcmd_agent.jobs.check import check_project
 
     return check_project(context_of(ctx), dir, against, fix=fix)
@@ -235,7 +235,7 @@ def upgrade(
     examples=["mkcmd-agent build", "mkcmd-agent build --binary-dir"],
     errors={
         **CHECK_ERRORS,
-        "build_failed": "A build tool failed; the message has its words.",
+        "build_failed": "A build tool failed; the message has its output.",
         **WRITE_ERRORS,
     },
 )

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from mkcmd_agent.codegen.quoting import markdown_text
-from mkcmd_agent.runtime.core import help_row
+from mkcmd_agent.runtime.core.cli.help import help_row
 
 describe = [sys.executable, "-m", "mkcmd_agent", "describe"]
 document = json.loads(subprocess.run(describe, check=True, capture_output=True).stdout)

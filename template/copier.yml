@@ -15,4 +15,4 @@ env_prefix: {type: str}
 about_python: {type: str}
 about_toml: {type: str}
 about_markdown: {type: str}
-litter: {type: json}
+excluded_files: {type: json}

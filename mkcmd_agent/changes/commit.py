@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
-from mkcmd_agent.runtime.core import ignore_os_error
+from mkcmd_agent.runtime.core.base.stdio import ignore_os_error
 
 STAGING = ".mkcmd-staging"
 BINARY = getattr(os, "O_BINARY", 0)
@@ -25,16 +25,19 @@ class Content(NamedTuple):
 
 
 class Journal(TypedDict):
-    """Its paths are relative to the root. File number N has its old self in N.old."""
+    """The changes of a commit, by path from the root. File number N is backed up as N.old."""
 
     new_folders: list[str]
     files: list[tuple[str, str | None]]  # each with the digest that it will have; None if it goes
 
 
 def commit(
-    root: Path, changes: dict[Path, Content | None], last_chance: Callable[[], None]
+    root: Path, changes: dict[Path, Content | None], before_finishing: Callable[[], None]
 ) -> None:
-    """None removes a file. `last_chance` may raise, to have it all undone."""
+    """Apply all the changes, or none. A content of None removes the file.
+
+    `before_finishing` is called at the end, and may raise to have everything undone.
+    """
     staging = root / STAGING
     above = missing_folders([staging])
     try:
@@ -54,7 +57,7 @@ def commit(
                 os.replace(target, staging / f"{number}.old")
         for folder in {path.parent for path in (*changes, *new_folders)}:
             sync(folder)
-        last_chance()
+        before_finishing()
     except BaseException:
         roll_back(root)
         for folder in reversed(above):
@@ -65,11 +68,12 @@ def commit(
 
 
 def missing_folders(files: Iterable[Path]) -> list[Path]:
-    """Outermost first."""
+    """Return the folders above these files that do not exist yet, outermost first."""
     return sorted({folder for file in files for folder in file.parents if not folder.exists()})
 
 
 def stage(staging: Path, number: int, target: Path, content: Content) -> None:
+    """Write a file's new content, and a copy of its old content, into the staging folder."""
     new = staging / f"{number}.new"
     write_durably(new, content)
     if target.exists():
@@ -99,6 +103,7 @@ def write_durably(file: Path, content: Content) -> None:
 
 
 def sync(path: Path) -> None:
+    """Flush a file or a folder to disk."""
     if sys.platform != "win32":
         descriptor = os.open(path, os.O_RDONLY)
         ignore_os_error(os.fsync, descriptor)  # some file systems cannot do it for a folder

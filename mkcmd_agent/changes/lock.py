@@ -11,7 +11,7 @@ from mkcmd_agent.changes.commit import roll_back
 
 @contextmanager
 def locked(root: Path) -> Iterator[None]:
-    """The lock leaves no file in the project, and ends with the process that holds it."""
+    """Lock a project. The lock leaves no file in it, and ends with the process that holds it."""
     if sys.platform == "win32":
         import hashlib
         import msvcrt

@@ -16,7 +16,10 @@ BACKUP_FOLDER = ".mkcmd-backup"
 
 
 class Plan:
-    """Paths are relative to `root`, with forward slashes."""
+    """The files that a job will write or remove.
+
+    Paths are relative to `root`, with forward slashes.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
@@ -28,6 +31,7 @@ class Plan:
         self.backup_folder = ""
 
     def target(self, path: str) -> Path:
+        """Return the real path of a file, and refuse a symlink that leads out of the project."""
         resolved = Path(os.path.realpath(self.root / path))
         if not resolved.is_relative_to(self.root):
             raise CliError(
@@ -73,7 +77,10 @@ class Plan:
         for path, data in {**self.saved, **self.writes}.items():
             target = self.target(path)
             if (other := changes.get(target)) and other.data != data:
-                message = f"{path} and another file that we write are both {target}, by a symlink."
+                message = (
+                    f"{path} and another generated file are the same file, {target}, through a"
+                    " symlink."
+                )
                 raise CliError(message, code="unsafe_path", hint="Replace the symlink with a file.")
             changes[target] = Content(data, self.modes.get(path, 0o666))
         changes |= {self.root / path: None for path in self.removals}
@@ -97,7 +104,7 @@ def write_failed(error: OSError) -> CliError:
 
 
 def check_writable(target: Path) -> None:
-    """What a dry run can know of a write without trying it."""
+    """Raise the OSError that writing to this path would cause, as far as a dry run can tell."""
     if target.is_dir():
         raise OSError(0, "it is a folder", str(target))
     if target.exists() and not os.access(target, os.W_OK):
@@ -111,7 +118,7 @@ def check_writable(target: Path) -> None:
 
 @contextmanager
 def signals_deferred() -> Iterator[Callable[[], None]]:
-    """Hold Ctrl-C until the caller asks for it, so that it never lands inside a step or an undo."""
+    """Hold signals back until the yielded function is called, so that none interrupts a rename."""
     pending: list[int] = []
     numbers = [signal.SIGINT, signal.SIGTERM]
     if sys.platform != "win32":

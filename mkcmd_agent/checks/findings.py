@@ -9,7 +9,7 @@ UNDO = "Undo the change, or save a new `describe` once callers have moved."
 
 
 class Code(Enum):
-    """Each with its severity and its fix."""
+    """The code of a finding, with its severity and how to fix it."""
 
     REGISTRY_UNRECOGNISED = "error", "Make COMMANDS a literal list of strings."
     PROJECT_UNLOADABLE = (
@@ -50,7 +50,7 @@ class Code(Enum):
 
     def __new__(cls, *_: str) -> "Code":
         member = object.__new__(cls)
-        member._value_ = len(cls.__members__)  # else two with one fix would be one member
+        member._value_ = len(cls.__members__)  # otherwise two with the same fix would be merged
         return member
 
     def __init__(self, severity: Literal["error", "warning"], fix: str) -> None:

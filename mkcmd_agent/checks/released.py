@@ -1,4 +1,4 @@
-"""`check --against`: a saved `describe`, and what today's commands break of it."""
+"""`check --against`: comparing today's commands with a saved `describe`."""
 
 import json
 from collections.abc import Iterator
@@ -6,13 +6,14 @@ from pathlib import Path
 
 from mkcmd_agent.checks.compatibility import breaks, default_breaks
 from mkcmd_agent.checks.findings import Code
+from mkcmd_agent.project.inspection import Inspection
 from mkcmd_agent.project.layout import Project
-from mkcmd_agent.project.survey import Survey
 from mkcmd_agent.results import Finding
-from mkcmd_agent.runtime.core import Record, UsageError, route_name, route_of
+from mkcmd_agent.runtime.core import CommandRecord, UsageError, record_route
+from mkcmd_agent.runtime.core.declare.routes import route_name
 
 MAX_SAVED_BYTES = 64 * 1024 * 1024
-Released = dict[str, Record | None]  # by name; None for a command that was broken
+Released = dict[str, CommandRecord | None]  # by name; None for a command that was broken
 
 
 def read_released(file: Path, program: str) -> Released:
@@ -25,7 +26,7 @@ def read_released(file: Path, program: str) -> Released:
         for entry in json.loads(data)["commands"]:
             record = released[entry["name"].strip()] = None if "error" in entry else entry
             if record:
-                breaks(record, record)  # touches all that a comparison needs
+                breaks(record, record)  # fails now if a key that a comparison needs is missing
         return released
     except OSError as error:
         reason = str(error.strerror)
@@ -40,16 +41,16 @@ def read_released(file: Path, program: str) -> Released:
 
 
 def breaking_changes(
-    project: Project, survey: Survey, released: Released, machine_dependent: set[str]
+    project: Project, inspection: Inspection, released: Released, machine_dependent: set[str]
 ) -> Iterator[Finding]:
-    current = {each["name"]: each for each in survey.records.values() if each.get("cli", True)}
-    broken = set(map(route_name, survey.faults))  # each has its own finding
+    current = {each["name"]: each for each in inspection.records.values() if each.get("cli", True)}
+    broken = set(map(route_name, inspection.problems))  # each has its own finding
     for name, old in released.items():
         if name not in current and name not in broken:
             yield Code.COMMAND_REMOVED.found(project.registry, f"`{name}` is gone.")
         elif old and name in current:
             found = breaks(old, current[name])
-            if route_of(current[name]) not in machine_dependent:  # else defaults differ anyway
+            if record_route(current[name]) not in machine_dependent:  # else defaults differ anyway
                 found += default_breaks(old, current[name])
             for each in found:
                 yield each.code.found(project.module_file(name), f"`{name}`: {each.change}.")

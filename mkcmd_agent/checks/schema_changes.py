@@ -6,7 +6,8 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from mkcmd_agent.checks.findings import Code
-from mkcmd_agent.runtime.core import Scalar, as_text
+from mkcmd_agent.runtime.core import as_text
+from mkcmd_agent.runtime.core.types.scalars import ScalarShape
 
 Schema = dict[str, Any]
 LOWER_LIMITS = (
@@ -40,7 +41,10 @@ class Break(NamedTuple):
 
 
 def input_breaks(old: Any, new: Any, where: str, *, is_optional: bool = False) -> Iterator[Break]:
-    """`new` must take every value that `old` took. Null for an optional key is "not given"."""
+    """Yield the ways in which `new` rejects a value that `old` accepted.
+
+    For an optional key, null means "not given", so it is always accepted.
+    """
     old, new = as_schema(old), as_schema(new)
     if "anyOf" in old or "anyOf" in new:
         yield from union_breaks(old, new, where)
@@ -80,7 +84,7 @@ def input_breaks(old: Any, new: Any, where: str, *, is_optional: bool = False) -
         else:
             defaults = as_schema(schema).get("default"), as_schema(successor).get("default")
             if where and None not in defaults and defaults[0] != defaults[1]:
-                yield Break(Code.DEFAULT_CHANGED, f"{inside}{key} has another default")
+                yield Break(Code.DEFAULT_CHANGED, f"{inside}{key} has a different default")
             optional = key not in new.get("required", ())
             yield from input_breaks(schema, successor, inside + key, is_optional=optional)
     is_open = old.get("additionalProperties", "properties" in old)
@@ -96,7 +100,7 @@ def input_breaks(old: Any, new: Any, where: str, *, is_optional: bool = False) -
 
 
 def union_breaks(old: Schema, new: Schema, where: str) -> Iterator[Break]:
-    """Each old member needs a new one that takes its values."""
+    """Yield the breaks for each old member of a union that no new member accepts."""
     for before in old.get("anyOf", [old]):
         candidates = new.get("anyOf", [new])
         attempts = [
@@ -112,7 +116,7 @@ def union_breaks(old: Schema, new: Schema, where: str) -> Iterator[Break]:
 
 
 def items_by_place(old: Schema, new: Schema) -> list[tuple[Any, Any]]:
-    """Of two arrays, at least one of which is a tuple."""
+    """Pair the item schemas of two arrays by position. At least one of them is a tuple."""
     length = min(len(each["prefixItems"]) for each in (old, new) if "prefixItems" in each)
     before, after = (each.get("prefixItems", [each.get("items")] * length) for each in (old, new))
     return list(zip(before, after, strict=False))
@@ -125,12 +129,12 @@ def is_looser(key: str, old: Schema, new: Schema) -> bool:
     if new.get("format") == "decimal":
         before, after = Decimal(before), Decimal(after)
     elif new.get("format") == "duration":
-        before, after = Scalar(timedelta).parse(before), Scalar(timedelta).parse(after)
+        before, after = ScalarShape(timedelta).parse(before), ScalarShape(timedelta).parse(after)
     return bool(after <= before if key in LOWER_LIMITS else after >= before)
 
 
 def output_breaks(old: Any, new: Any, where: str) -> Iterator[Break]:
-    """Each value of `new` must hold what readers of `old` rely on."""
+    """Yield the ways in which a `new` result may lack what readers of `old` rely on."""
     if not as_schema(old):
         return
     before = variants(old)
@@ -155,7 +159,7 @@ def variant_breaks(old: Schema, new: Schema, where: str) -> Iterator[Break]:
             yield from output_breaks(schema, new["properties"][key], f"{where}.{key}")
     if "prefixItems" in old:
         if new.get("minItems", 0) != old.get("minItems", 0):
-            yield Break(Code.RESULT_TYPE_CHANGED, f"{where} may now have another length")
+            yield Break(Code.RESULT_TYPE_CHANGED, f"{where} may now have a different length")
         for index, (before, after) in enumerate(items_by_place(old, new)):
             yield from output_breaks(before, after, f"{where}[{index}]")
         return
@@ -186,7 +190,7 @@ def as_schema(schema: Any) -> Schema:
 
 
 def member(schema: Schema, key: str) -> Any:
-    """False if it is refused, or only taken to be dropped, as a model drops an unknown key."""
+    """Return the schema for a key, or False if the object rejects or ignores that key."""
     others = schema.get("additionalProperties", "properties" not in schema)
     return schema.get("properties", {}).get(key, others)
 

@@ -15,7 +15,8 @@ def ruff_format(folder: Path, *arguments: str, source: str = "") -> bytes:
     return done.stdout
 
 
-def in_owners_style(root: Path, *arguments: str, source: str = "") -> bytes:
+def format_in_project(root: Path, *arguments: str, source: str = "") -> bytes:
+    """Run ruff with the project's own settings, or with ours if it rejects those."""
     try:
         return ruff_format(root, *arguments, source=source)
     except subprocess.CalledProcessError:  # the owner's settings are for another ruff
@@ -23,17 +24,17 @@ def in_owners_style(root: Path, *arguments: str, source: str = "") -> bytes:
 
 
 def formatted(source: str, file: str, root: Path) -> bytes:
-    """In the style of the project at `root`, where it will be `file`."""
-    return in_owners_style(root, "--stdin-filename", file, source=source)
+    """Format source as the project at `root` would format its file `file`."""
+    return format_in_project(root, "--stdin-filename", file, source=source)
 
 
 def all_formatted(sources: dict[str, str], root: Path) -> dict[str, bytes]:
-    """In one run. ruff takes the settings of its working folder for files that lie elsewhere."""
+    """Format many sources in one run of ruff, with the settings of the project at `root`."""
     with tempfile.TemporaryDirectory() as scratch:
         files = {path: Path(scratch, f"m{number}.py") for number, path in enumerate(sources)}
         for path, file in files.items():
             file.write_bytes(sources[path].encode())
-        in_owners_style(root, "--no-respect-gitignore", "--config", "include=['*.py']", scratch)
+        format_in_project(root, "--no-respect-gitignore", "--config", "include=['*.py']", scratch)
         return {path: file.read_bytes().replace(b"\r\n", b"\n") for path, file in files.items()}
 
 

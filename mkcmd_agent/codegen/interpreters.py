@@ -1,13 +1,15 @@
-"""Places in a command line where a word is run as code."""
+"""Finding the places in a command line where a value would be run as code, as after `sh -c`."""
 
 import re
 from pathlib import PureWindowsPath
 from typing import Literal, NamedTuple
 
-HOLE = "\0"  # stands for a placeholder whose value is free text
+PLACEHOLDER_MARK = "\0"  # stands for a placeholder whose value is free text
 
 
 class Runner(NamedTuple):
+    """A program that runs code or other programs, and which of its arguments it runs."""
+
     names: str
     # What its first operand is: a file to run, a script, a program with its own words, or the
     # start of a line that it joins for a shell.
@@ -48,13 +50,13 @@ def runner_named(word: str) -> Runner | None:
 
 
 def runs_a_value(words: list[str]) -> str | None:
-    """The program that would run a placeholder's value as code, if any would."""
+    """Return the program that would run a placeholder's value as code, or None."""
     if runner := runner_named(words[0]):
         return check_runner(runner, words)
     # Any other program may start one, as `find -exec` and `docker exec` do.
     for index, word in enumerate(words[1:], 1):
         is_program = words[index - 1] in STARTS_A_PROGRAM
-        if is_program and HOLE in word:
+        if is_program and PLACEHOLDER_MARK in word:
             return words[0]
         runner = runner_named(word)
         is_known = runner and (is_program or runner.operand in ("file", "script") or word == "ssh")
@@ -64,6 +66,7 @@ def runs_a_value(words: list[str]) -> str | None:
 
 
 def check_runner(runner: Runner, words: list[str]) -> str | None:
+    """Return the program that would run a placeholder as code, in a command line of this runner."""
     program, rest, operands = words[0], words[1:], list[str]()
     has_script = operand_is_script = False
     # These take options after an operand too.
@@ -81,23 +84,23 @@ def check_runner(runner: Runner, words: list[str]) -> str | None:
         options, value = read_option(runner, rest)
         operand_is_script |= runner.names == SHELLS and "-c" in options
         if options and options[-1] in runner.script_options.split():
-            if HOLE in value:
+            if PLACEHOLDER_MARK in value:
                 return program
             has_script = True
             if runner.names == PYTHONS:  # the rest is the script's own
                 return None
     operands = [*operands, *rest][runner.skipped :]
     if runner.operand == "line":
-        return program if HOLE in "".join(operands) else None
+        return program if PLACEHOLDER_MARK in "".join(operands) else None
     if not operands or (has_script and runner.operand != "program"):
         return None
-    if HOLE in operands[0] and (runner.operand != "file" or operand_is_script):
+    if PLACEHOLDER_MARK in operands[0] and (runner.operand != "file" or operand_is_script):
         return program
     return runs_a_value(operands) if runner.operand == "program" else None
 
 
 def read_option(runner: Runner, rest: list[str]) -> tuple[list[str], str]:
-    """Takes one word of options from `rest`, and the value of the last, if that has one."""
+    """Consume one word of options from `rest`. Return its options, and the last one's value."""
     word, with_value = rest.pop(0), f"{runner.script_options} {runner.value_options}".split()
     if word.startswith("--") or word[0] not in "-+":
         option, equals, value = word.partition("=")

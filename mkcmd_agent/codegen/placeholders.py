@@ -7,10 +7,10 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mkcmd_agent.codegen.interpreters import HOLE, runs_a_value
-from mkcmd_agent.codegen.quoting import python_string
-from mkcmd_agent.codegen.stubs import flag_word, parameter_fault
-from mkcmd_agent.runtime.core import Scalar, UsageError
+from mkcmd_agent.codegen.interpreters import PLACEHOLDER_MARK, runs_a_value
+from mkcmd_agent.codegen.stubs import flag_word, parameter_name_problem
+from mkcmd_agent.runtime.core import UsageError
+from mkcmd_agent.runtime.core.types.scalars import ScalarShape
 
 KINDS = {"str": str, "int": int, "float": float, "bool": bool, "path": str}
 BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
@@ -48,6 +48,7 @@ def invalid(reason: str, hint: str = SYNTAX) -> UsageError:
 
 
 def parse_template(template: str) -> list[Word]:
+    """Split a template into words, each a list of text and placeholders, and validate it."""
     found: list[Placeholder] = []
 
     def set_aside(match: re.Match[str]) -> str:
@@ -60,7 +61,7 @@ def parse_template(template: str) -> list[Word]:
     lexer = shlex.shlex(marked, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if sys.platform == "win32" or re.match(r"""\s*["']?[A-Za-z]:\\""", template):
-        lexer.escape = ""  # there, a backslash parts a path
+        lexer.escape = ""  # in a Windows path, a backslash is a separator
     try:
         texts = list(lexer)
     except ValueError as error:
@@ -80,30 +81,31 @@ def parse_template(template: str) -> list[Word]:
     return words
 
 
-def parse_placeholder(text: str, refusal: Callable[[str], UsageError] = invalid) -> Placeholder:
+def parse_placeholder(text: str, make_error: Callable[[str], UsageError] = invalid) -> Placeholder:
     match = PLACEHOLDER.fullmatch(text[1:-1])
     if not match or (kind := match["kind"] or "str") not in KINDS:
-        raise refusal(f"{text} is not a placeholder")
+        raise make_error(f"{text} is not a placeholder")
     name, default, many = match["name"], match["default"], bool(match["many"])
-    if fault := parameter_fault(name):
-        raise refusal(fault)
+    if problem := parameter_name_problem(name):
+        raise make_error(problem)
     if (many and default is not None) or (kind == "bool" and (many or match["optional"])):
-        raise refusal(f"in {text}, a list takes no default, and a bool no `...` or `?`")
+        raise make_error(
+            f"in {text}, a list cannot have a default, and a bool cannot have `...` or `?`"
+        )
     try:
         if default is not None:
-            Scalar(KINDS[kind]).parse(default)
+            ScalarShape(KINDS[kind]).parse(default)
     except ValueError:
-        raise refusal(f"the default in {text} is not of type {kind}") from None
+        raise make_error(f"the default in {text} is not of type {kind}") from None
     option = match["option"]
     if kind == "bool" and not option:
         option = f"--{flag_word(name)}"
     return Placeholder(name, kind, option, many, bool(match["optional"]), default)
 
 
-def default_source(hole: Placeholder) -> str:
-    """Its default, as Python."""
-    value = Scalar(KINDS[hole.kind]).parse(hole.default)
-    return python_string(value) if isinstance(value, str) else str(value)
+def default_value(placeholder: Placeholder) -> str | float:
+    value: str | float = ScalarShape(KINDS[placeholder.kind]).parse(placeholder.default)
+    return value
 
 
 def placeholders(word: Word) -> list[Placeholder]:
@@ -114,13 +116,13 @@ def refuse_values_as_code(words: list[Word]) -> None:
     def text_of(part: str | Placeholder) -> str:
         if isinstance(part, str):
             return part
-        return HOLE if part.kind in ("str", "path") else "1"  # a number is no code
+        return PLACEHOLDER_MARK if part.kind in ("str", "path") else "1"  # a number is no code
 
     texts = []
     for word in words:
-        holes = placeholders(word)
-        texts += [hole.option for hole in holes if hole.option]
-        if not any(hole.kind == "bool" for hole in holes):
+        found_here = placeholders(word)
+        texts += [placeholder.option for placeholder in found_here if placeholder.option]
+        if not any(placeholder.kind == "bool" for placeholder in found_here):
             texts.append("".join(map(text_of, word)))
     if program := runs_a_value(texts):
         hint = "Pass it after a script's file, or as in sh -c 'echo \"$1\"' sh {name}."
@@ -129,19 +131,19 @@ def refuse_values_as_code(words: list[Word]) -> None:
 
 def check_word(word: Word, before: Word) -> None:
     """Refuse a template in which a value could end up as an option."""
-    holes = placeholders(word)
-    if not holes:
+    found_here = placeholders(word)
+    if not found_here:
         return
-    name = holes[0].name
+    name = found_here[0].name
     flag = flag_word(name)
     previous = before[0] if len(before) == 1 and isinstance(before[0], str) else ""
-    if len(word) > 1 and any(hole.option for hole in holes):
+    if len(word) > 1 and any(placeholder.option for placeholder in found_here):
         raise invalid("a bool, or a placeholder with its own option, must be a whole word")
-    if len(holes) > 1 and any(hole.varies for hole in holes):
+    if len(found_here) > 1 and any(placeholder.varies for placeholder in found_here):
         raise invalid("an optional or list placeholder cannot share its word with another")
     start = word[0]
     if isinstance(start, str) and start[0] == "-" and not re.match(r"-[^=]+=|-\w", start):
         raise invalid(f"{{{name}}} would be part of an option's name", "Put it after an `=`.")
-    if holes[0].varies and not holes[0].option and previous in (f"--{flag}", f"-{flag}"):
+    if found_here[0].varies and not found_here[0].option and previous in (f"--{flag}", f"-{flag}"):
         hint = f"Move the option inside the braces, as in {{{previous} {name}?}}."
-        raise invalid(f"{previous} would not come and go with {{{name}}}", hint)
+        raise invalid(f"{previous} would stay even when {{{name}}} is left out or repeated", hint)

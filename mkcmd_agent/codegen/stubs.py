@@ -5,7 +5,8 @@ import re
 
 from mkcmd_agent.codegen.quoting import docstring_line, python_string, python_strings
 from mkcmd_agent.project.layout import Project
-from mkcmd_agent.runtime.core import GLOBAL_FLAGS, route_name, route_segments
+from mkcmd_agent.runtime.core import GLOBAL_FLAGS
+from mkcmd_agent.runtime.core.declare.routes import route_name, route_segments
 
 # Names that a stub's own body uses, and one that ruff refuses.
 USED_NAMES = {"ctx", "argv", "str", "each_str", "each_int", "each_float", "each_path", "l"}
@@ -15,8 +16,8 @@ def flag_word(name: str) -> str:
     return name.strip("_").replace("_", "-")
 
 
-def parameter_fault(name: str) -> str | None:
-    """Why this cannot name a parameter of a new command, or None if it can."""
+def parameter_name_problem(name: str) -> str | None:
+    """Return the reason why a new command cannot have a parameter of this name, or None."""
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         return f"`{name}` must be lowercase letters, digits and underscores"
     if keyword.iskeyword(name) or name in USED_NAMES:
@@ -58,13 +59,16 @@ def test_imports(project: Project) -> str:
 
 
 def test_opening(project: Project, name: str, *fixtures: str) -> str:
-    """An owner's conftest.py has no `cli` fixture of ours, and may have one of its own."""
+    """Return the first lines of a test.
+
+    In an existing package, there is no `cli` fixture of ours.
+    """
     parameters = ", ".join(["tmp_path" if project.is_embedded else "cli", *fixtures])
     return f"def {name}({parameters}):" + ("\n    cli = Cli(tmp_path)" * project.is_embedded)
 
 
-def unwritten(project: Project, route: str, summary: str) -> tuple[str, str]:
-    """The module and the test of a command whose `run` is still to be written."""
+def stub_command(project: Project, route: str, summary: str) -> tuple[str, str]:
+    """Return the module and the test of a stub, whose `run` is still to be written."""
     name, words = route_name(route), example_words(route)
     parameters = ["ctx: Context", *(f"{segment}: str" for segment in route_segments(route))]
     arguments = {segment: describe_name(segment) for segment in route_segments(route)}

@@ -6,9 +6,9 @@ from pathlib import Path
 from mkcmd_agent.codegen import quoting
 from mkcmd_agent.codegen.formatting import format_folder
 from mkcmd_agent.project import runtime_files
+from mkcmd_agent.project.excluded_files import EXCLUDED_FILES
 from mkcmd_agent.project.layout import Project
-from mkcmd_agent.project.litter import LITTER
-from mkcmd_agent.runtime.core import env_prefix
+from mkcmd_agent.runtime.core.run.app import env_prefix
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the template inside the package; a checkout has it beside.
@@ -16,16 +16,14 @@ TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.
 
 
 def render(project: Project, distribution: str, description: str) -> dict[str, bytes]:
-    """The project's files."""
-    with runtime_files.core_meanwhile() as core:
-        files = render_template(project, distribution, description)
-        runtime = runtime_files.shipped_surfaces() | {"core.py": core()}
+    """Return the content of each file of a new program, by path."""
+    files, runtime = render_template(project, distribution, description), runtime_files.shipped()
     files |= {f"{project.source}/{name}": source for name, source in runtime.items()}
     return dict(sorted(files.items()))
 
 
 def render_template(project: Project, distribution: str, description: str) -> dict[str, bytes]:
-    """Copier never sees the real folder: on an error it may delete one."""
+    """Run Copier in a temporary folder, since it may delete its target after an error."""
     import copier
 
     data = {
@@ -37,7 +35,7 @@ def render_template(project: Project, distribution: str, description: str) -> di
         "test_prefix": project.test_file("").removesuffix(".py"),
         "is_embedded": project.is_embedded,
         "env_prefix": env_prefix(project.bin),
-        "litter": LITTER,
+        "excluded_files": EXCLUDED_FILES,
         "about_python": quoting.python_string(description),
         "about_toml": quoting.toml_string(description),
         "about_markdown": quoting.markdown_text(description),

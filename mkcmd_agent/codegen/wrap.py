@@ -7,14 +7,14 @@ from mkcmd_agent.codegen import stubs
 from mkcmd_agent.codegen.placeholders import (
     Placeholder,
     Word,
-    default_source,
+    default_value,
     invalid,
     parse_template,
     placeholders,
 )
-from mkcmd_agent.codegen.quoting import python_string, python_strings, require_text
+from mkcmd_agent.codegen.quoting import python_literal, python_string, python_strings, require_text
 from mkcmd_agent.project.layout import Project
-from mkcmd_agent.runtime.core import route_segments
+from mkcmd_agent.runtime.core.declare.routes import route_segments
 
 TYPES = {"str": "str", "int": "int", "float": "float", "bool": "bool", "path": "Path"}
 SAMPLES = {"str": "text", "int": "1", "float": "1.5", "path": "README.md"}
@@ -37,21 +37,21 @@ OPTIONS = """\
 def wrapped(
     project: Project, route: str, file: str, summary: str, template: str
 ) -> tuple[str, str]:
-    """The module that goes in `file`, and its test."""
+    """Return the module, which goes in `file`, and the test of a command that wraps a program."""
     require_text(template, "--wrap")
     words = parse_template(template)
-    holes = parameters(words, route_segments(route))
+    params = parameters(words, route_segments(route))
     guarded = guarded_names(words)
     example = [project.bin, *stubs.example_words(route)]
-    for hole in filter(is_required, holes):
-        if hole.name not in route_segments(route):
-            example += [f"--{stubs.flag_word(hole.name)}", SAMPLES[hole.kind]]
-    signature = ["ctx: Context", *(declaration(hole, hole.name in guarded) for hole in holes)]
-    arguments = {hole.name: help_line(hole, hole.name in guarded) for hole in holes}
+    for param in filter(is_required, params):
+        if param.name not in route_segments(route):
+            example += [f"--{stubs.flag_word(param.name)}", SAMPLES[param.kind]]
+    signature = ["ctx: Context", *(declaration(param, param.name in guarded) for param in params)]
+    arguments = {param.name: help_line(param, param.name in guarded) for param in params}
     subcommand = [word[0] for word in words[1:2] if len(word) == 1 and str(word[0]).isalpha()]
     program = " ".join(" ".join(map(str, [words[0][0], *subcommand])).split())
     module = f"""\
-{module_header(project, holes, guarded)}
+{module_header(project, params, guarded)}
 
 
 class Output(TypedDict):
@@ -64,13 +64,15 @@ def run({", ".join(signature)}) -> Output:
 {argv_statements(words)}
     return {{"stdout": ctx.exec(argv, timeout=60).stdout}}
 """
-    return module, test_source(project, project.module_name(file), route, words, holes)
+    return module, test_source(project, project.module_name(file), route, words, params)
 
 
-def module_header(project: Project, holes: list[Placeholder], guarded: set[str]) -> str:
-    """The imports, and an alias for each kind of guarded value."""
-    aliases = sorted({GUARDS[hole.kind] for hole in holes if hole.name in guarded})
-    lines = ["from pathlib import Path"] if any(hole.kind == "path" for hole in holes) else []
+def module_header(project: Project, params: list[Placeholder], guarded: set[str]) -> str:
+    """Return the imports, and a type alias for each kind of value that must not start
+    with a dash.
+    """
+    aliases = sorted({GUARDS[param.kind] for param in params if param.name in guarded})
+    lines = ["from pathlib import Path"] if any(param.kind == "path" for param in params) else []
     lines += [f"from typing import {'Annotated, ' if aliases else ''}TypedDict", ""]
     lines.append(
         f"from {project.package}.core import Context, {'Param, ' if aliases else ''}command"
@@ -82,64 +84,70 @@ def module_header(project: Project, holes: list[Placeholder], guarded: set[str])
 
 
 def parameters(words: list[Word], segments: list[str]) -> list[Placeholder]:
-    """One for each name, the required ones first."""
+    """Return one placeholder for each name, the required ones first."""
     by_flag: dict[str, Placeholder] = {}
-    for hole in (hole for word in words for hole in placeholders(word)):
-        if by_flag.setdefault(hole.name.rstrip("_"), hole) != hole:
-            raise invalid(f"{{{hole.name}}} is written in two different ways")
-    for flag, hole in by_flag.items():
-        if hole.kind == "bool" and f"no_{flag}" in by_flag:
+    for param in (param for word in words for param in placeholders(word)):
+        if by_flag.setdefault(param.name.rstrip("_"), param) != param:
+            raise invalid(f"{{{param.name}}} is written in two different ways")
+    for flag, param in by_flag.items():
+        if param.kind == "bool" and f"no_{flag}" in by_flag:
             raise invalid(
-                f"the bool {{{hole.name}}} already has a --no- flag; rename {{no_{flag}}}"
+                f"the bool {{{param.name}}} already has a --no- flag; rename {{no_{flag}}}"
             )
-    single = [hole.name for hole in by_flag.values() if not hole.many and hole.kind != "bool"]
+    single = [param.name for param in by_flag.values() if not param.many and param.kind != "bool"]
     for segment in segments:
         if segment not in single:
             raise invalid(f"the route has <{segment}>, so the template needs {{{segment}}}")
-    return sorted(by_flag.values(), key=lambda hole: not is_required(hole))
+    return sorted(by_flag.values(), key=lambda param: not is_required(param))
 
 
-def is_required(hole: Placeholder) -> bool:
-    return hole.default is None and not hole.optional and hole.kind != "bool"
+def is_required(param: Placeholder) -> bool:
+    return param.default is None and not param.optional and param.kind != "bool"
 
 
 def guarded_names(words: list[Word]) -> set[str]:
-    """Those that start a word, or follow `-x` (where an empty one would take the next word)."""
+    """Return the placeholders whose value the program could take for an option.
+
+    Those start a word, or directly follow `-x`, where an empty value would consume the next word.
+    """
     guarded = set()
     for word in itertools.takewhile(lambda word: word != ["--"], words):
         start = word[0] if word else ""
         if isinstance(start, Placeholder) or (start[:1] == "-" and "=" not in start):
-            for hole in placeholders(word):
-                if hole.kind != "bool":
-                    guarded.add(hole.name)
-                if hole.default != "":  # else the next one may start the word
+            for param in placeholders(word):
+                if param.kind != "bool":
+                    guarded.add(param.name)
+                if param.default != "":  # else the next one may start the word
                     break
     return guarded
 
 
-def declaration(hole: Placeholder, guarded: bool) -> str:
-    annotation = GUARDS[hole.kind][0] if guarded else TYPES[hole.kind]
-    start = f"{hole.name}: {f'list[{annotation}]' if hole.many else annotation}"
-    if hole.optional:
+def declaration(param: Placeholder, guarded: bool) -> str:
+    annotation = GUARDS[param.kind][0] if guarded else TYPES[param.kind]
+    start = f"{param.name}: {f'list[{annotation}]' if param.many else annotation}"
+    if param.optional:
         return f"{start} | None = None"
-    if hole.default is None:
-        return f"{start} = False" if hole.kind == "bool" else start
-    default = default_source(hole)
-    return f"{start} = Path({default})" if hole.kind == "path" else f"{start} = {default}"
+    if param.default is None:
+        return f"{start} = False" if param.kind == "bool" else start
+    default = python_literal(default_value(param))
+    return f"{start} = Path({default})" if param.kind == "path" else f"{start} = {default}"
 
 
-def help_line(hole: Placeholder, guarded: bool) -> str:
-    if hole.kind == "bool":
-        return f"Pass {hole.option} to the program."
-    return stubs.describe_name(hole.name) + (" It must not start with a dash." if guarded else "")
+def help_line(param: Placeholder, guarded: bool) -> str:
+    if param.kind == "bool":
+        return f"Pass {param.option} to the program."
+    return stubs.describe_name(param.name) + (" It must not start with a dash." if guarded else "")
 
 
 def expressions(word: Word, variable: str | None = None) -> list[str]:
-    """A word as Python, with the option that goes before it. `variable` renames its value."""
-    holes = placeholders(word)
-    if not holes:
+    """Return a word as Python expressions, after its option if it has one.
+
+    `variable` renames its value.
+    """
+    params = placeholders(word)
+    if not params:
         return [python_string("".join(map(str, word)))]
-    first = holes[0]
+    first = params[0]
     option = [python_string(first.option)] if first.option else []
     if first.kind == "bool":
         return option
@@ -157,36 +165,36 @@ def expressions(word: Word, variable: str | None = None) -> list[str]:
 
 def argv_statements(words: list[Word]) -> str:
     def varying(word: Word) -> Placeholder | None:
-        return next((hole for hole in placeholders(word) if hole.varies), None)
+        return next((param for param in placeholders(word) if param.varies), None)
 
     lines: list[str] = []
-    for hole, run in itertools.groupby(words, varying):
-        variable = f"each_{hole.kind}" if hole and hole.many else None
+    for param, run in itertools.groupby(words, varying):
+        variable = f"each_{param.kind}" if param and param.many else None
         items = [item for word in run for item in expressions(word, variable)]
-        if hole and hole.many:
-            lines.append(f"    for {variable} in {hole.name}{' or []' if hole.optional else ''}:")
-        elif hole:
-            lines.append(f"    if {hole.name}{'' if hole.kind == 'bool' else ' is not None'}:")
-        indent = " " * (8 if hole else 4)
+        if param and param.many:
+            lines.append(f"    for {variable} in {param.name}{' or []' if param.optional else ''}:")
+        elif param:
+            lines.append(f"    if {param.name}{'' if param.kind == 'bool' else ' is not None'}:")
+        indent = " " * (8 if param else 4)
         lines.append(f"{indent}argv {'+=' if lines else '='} [{', '.join(items)}]")
     return "\n".join(lines)
 
 
 def test_source(
-    project: Project, module: str, route: str, words: list[Word], holes: list[Placeholder]
+    project: Project, module: str, route: str, words: list[Word], params: list[Placeholder]
 ) -> str:
-    """The program itself is not run, since we cannot know what it would do."""
+    """Return a test of the command line that is built. It does not run the program."""
 
-    def sample(hole: Placeholder) -> str:
-        value = "True" if hole.kind == "bool" else SAMPLES[hole.kind]
-        value = python_string(value) if hole.kind in ("str", "path") else value
-        return f"{hole.name}=[{value}]" if hole.many else f"{hole.name}={value}"
+    def sample(param: Placeholder) -> str:
+        value = "True" if param.kind == "bool" else SAMPLES[param.kind]
+        value = python_string(value) if param.kind in ("str", "path") else value
+        return f"{param.name}=[{value}]" if param.many else f"{param.name}={value}"
 
     expected = []
     for word in words:
         own = placeholders(word)
-        expected += [hole.option for hole in own if hole.option]
-        if not any(hole.kind == "bool" for hole in own):
+        expected += [param.option for param in own if param.option]
+        if not any(param.kind == "bool" for param in own):
             expected.append("".join(p if isinstance(p, str) else SAMPLES[p.kind] for p in word))
     return f"""\
 from unittest.mock import Mock
@@ -196,7 +204,7 @@ from {module} import run
 
 def test_builds_the_command_line():
     ctx = Mock()
-    run({", ".join(["ctx", *map(sample, holes)])})
+    run({", ".join(["ctx", *map(sample, params)])})
     expected = [{python_strings(expected)}]
     ctx.exec.assert_called_once_with(expected, timeout=60)
 

@@ -8,8 +8,8 @@ from mkcmd_agent.changes.plan import Plan
 from mkcmd_agent.codegen import quoting, stubs
 from mkcmd_agent.codegen.formatting import formatted
 from mkcmd_agent.codegen.wrap import wrapped
+from mkcmd_agent.project.discovery import find_project
 from mkcmd_agent.project.environment import setup_steps
-from mkcmd_agent.project.finding import find_project
 from mkcmd_agent.project.imports import imports_broken_by_move
 from mkcmd_agent.project.layout import Project, shell_line
 from mkcmd_agent.project.modules import declared_tool
@@ -18,7 +18,16 @@ from mkcmd_agent.project.registry import Registry
 from mkcmd_agent.results import Added
 from mkcmd_agent.runtime import core
 from mkcmd_agent.runtime.core import CliError, Context, UsageError
-from mkcmd_agent.runtime.surfaces.mcp.spool import READER
+from mkcmd_agent.runtime.core.declare.routes import (
+    is_in_group,
+    module_key,
+    route_name,
+    route_problem,
+    route_segments,
+    routes_by_module,
+)
+from mkcmd_agent.runtime.core.describe.catalog import tool_collisions
+from mkcmd_agent.runtime.surfaces.mcp.spool import RESULT_READER
 
 
 def add_command(
@@ -33,11 +42,11 @@ def add_command(
     dry_run: bool,
 ) -> Added:
     route = checked_route(name)
-    command = core.route_name(route)
+    command = route_name(route)
     quoting.require_text(summary or "", "--summary")
     summary = " ".join((summary or "").split())
     if wrap is not None and http is not None:
-        raise UsageError("--wrap does not go with --http.", "Give one of the two.")
+        raise UsageError("--wrap cannot be used with --http.", "Give one of the two.")
     project = find_project(ctx, folder)
     with locked(project.root):
         plan = Plan(project.root)
@@ -49,19 +58,19 @@ def add_command(
         refuse_collisions(project, plan, route, registry.routes)
         if not force:
             refuse_existing(plan, route, registry.routes, [module_file, test_file])
-        groups = core.parents(command)
+        groups = core.parent_groups(command)
         if module_file == f"{project.stem(route)}/index.py":
             groups.append(command)
         for group in groups:
             make_group(project, plan, group, registry.routes)
         if http is not None:
-            from mkcmd_agent.jobs.api_access import http_command
+            from mkcmd_agent.api.update.access import http_command
 
             module, test = http_command(project, plan, route, groups, summary, http)
         elif wrap is not None:
             module, test = wrapped(project, route, module_file, summary, wrap)
         else:
-            module, test = stubs.unwritten(project, route, summary)
+            module, test = stubs.stub_command(project, route, summary)
         plan.write(module_file, formatted(module, module_file, project.root), backup=True)
         plan.write(test_file, formatted(test, test_file, project.root), backup=True)
         if route not in registry.routes:
@@ -87,47 +96,48 @@ def add_command(
 
 
 def checked_route(name: str, flag: str = "--name") -> str:
+    """Normalise the spaces in a route, and raise UsageError with a suggestion if it is invalid."""
     route = " ".join(name.split())
-    fault = core.route_fault(route)
+    problem = route_problem(route)
     if any(len(word) > MAX_NAME_LENGTH for word in route.split()):
-        fault = f"a word has at most {MAX_NAME_LENGTH} characters"
+        problem = f"a word has at most {MAX_NAME_LENGTH} characters"
     if device := next((word for word in route.split() if re.fullmatch(DEVICE_NAMES, word)), None):
-        fault = f"Windows cannot have a file or a folder named `{device}`"
-    for segment in core.route_segments(route):
-        fault = fault or stubs.parameter_fault(segment)
-    if not fault:
+        problem = f"Windows cannot have a file or a folder named `{device}`"
+    for segment in route_segments(route):
+        problem = problem or stubs.parameter_name_problem(segment)
+    if not problem:
         return route
     near = " ".join(
         f"<{slug(word).replace('-', '_')}>" if index and word[0] == "<" else slug(word)
         for index, word in enumerate(route.split())
     )
-    example = near if near != route and not core.route_fault(near) else "users <user_id> show"
+    example = near if near != route and not route_problem(near) else "users <user_id> show"
     hint = f"Use lowercase words, with <segments> after the first, such as {flag} '{example}'."
-    raise UsageError(f"Invalid command name {name!r}: {fault}.", hint)
+    raise UsageError(f"Invalid command name {name!r}: {problem}.", hint)
 
 
 def refuse_collisions(project: Project, plan: Plan, route: str, routes: list[str]) -> None:
-    """These name two different things, so --force does not lift them."""
+    """Refuse a route that conflicts with a different command. --force does not override this."""
 
     def collision(message: str) -> CliError:
         return CliError(message, code="route_collision", hint="Choose another name.")
 
     others = [other for other in routes if other != route]
-    if rivals := core.routes_by_module(others).get(core.module_key(route)):
+    if rivals := routes_by_module(others).get(module_key(route)):
         raise collision(f"`{route}` and `{rivals[0]}` would share one module.")
     for other in others:
-        name = core.route_name(other)
-        if name.endswith(" index") and core.is_under(core.route_name(route), name):
+        name = route_name(other)
+        if name.endswith(" index") and is_in_group(route_name(route), name):
             shared = "the name `index`, which is a group's own command"
             raise collision(f"`{route}` and `{other}` would share {shared}.")
-    tool = core.default_tool(route)
-    claims = [("mcp serve", READER)]
+    tool = core.default_tool_name(route)
+    claims = [("mcp serve", RESULT_READER)]
     for other in others:
         source = plan.read(project.module_file(other)) or b""
         # Parsing every module would be slow, and one that never spells the name cannot claim it.
-        if tool.encode() in source or tool == core.default_tool(other):
-            claims.append((other, declared_tool(source) or core.default_tool(other)))
-    for found in core.tool_collisions([*claims, (route, tool)]):
+        if tool.encode() in source or tool == core.default_tool_name(other):
+            claims.append((other, declared_tool(source) or core.default_tool_name(other)))
+    for found in tool_collisions([*claims, (route, tool)]):
         if found.second == route:
             raise collision(found.message)
 
@@ -141,14 +151,14 @@ def refuse_existing(plan: Plan, route: str, routes: list[str], files: list[str])
 
 
 def make_group(project: Project, plan: Plan, group: str, routes: list[str]) -> None:
-    """Give a group its folder. A command of that name moves inside, as index.py."""
+    """Plan a group's folder. A command with the group's name moves inside it, as index.py."""
     stem = project.stem(group)
     if plan.read(f"{stem}/__init__.py") is None:
         plan.write(f"{stem}/__init__.py", stubs.group_module(group).encode())
     source = plan.read(f"{stem}.py")
     if source is None:
         return
-    if group not in map(core.route_name, routes) or plan.read(f"{stem}/index.py") is not None:
+    if group not in map(route_name, routes) or plan.read(f"{stem}/index.py") is not None:
         message = f"The group `{group}` would hide the module {stem}.py."
         raise CliError(message, code="route_collision", hint="Rename or remove that file.")
     if broken := imports_broken_by_move(project, f"{stem}.py"):

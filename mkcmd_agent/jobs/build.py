@@ -6,19 +6,20 @@ from pathlib import Path
 
 from mkcmd_agent.changes.lock import locked
 from mkcmd_agent.changes.plan import Plan, write_failed
-from mkcmd_agent.checks.examination import examine
 from mkcmd_agent.checks.machine import machine_dependent_routes, machine_findings
+from mkcmd_agent.checks.run_checks import run_checks
 from mkcmd_agent.packing.binary import EXE, build_binary
 from mkcmd_agent.packing.pyz import build_pyz
 from mkcmd_agent.packing.stage import Stage
 from mkcmd_agent.packing.wheel import Wheel
 from mkcmd_agent.project.dependencies import install_dependencies
+from mkcmd_agent.project.discovery import find_project
 from mkcmd_agent.project.environment import uv
-from mkcmd_agent.project.finding import find_project
+from mkcmd_agent.project.inspection import Inspection, inspect_isolated
 from mkcmd_agent.project.runtime_files import require_current
-from mkcmd_agent.project.survey import Survey, sterile_survey
 from mkcmd_agent.results import Built
-from mkcmd_agent.runtime.core import MANIFEST_FILE, MANIFEST_VERSION, Context, Manifest
+from mkcmd_agent.runtime.core import Context
+from mkcmd_agent.runtime.core.describe.catalog import MANIFEST_FILE, MANIFEST_VERSION, Manifest
 
 EXECUTABLE = 0o777
 
@@ -40,17 +41,19 @@ def build(stage: Stage, *, binary: bool, binary_dir: bool) -> Built:
     wheel = Wheel(next(stage.scratch.glob("*.whl")))
     left_out = wheel.complete(project)
     wheel.unpack(stage.folder)
-    checked, survey = examine(ctx, project, dependencies=stage.folder, compare_machines=False)
+    checked, inspection = run_checks(
+        ctx, project, dependencies=stage.folder, compare_machines=False
+    )
 
-    sterile = sterile_survey(ctx, project, stage.folder, stage.folder)
-    dependent = machine_dependent_routes(survey, sterile)
+    isolated = inspect_isolated(ctx, project, stage.folder, stage.folder)
+    dependent = machine_dependent_routes(inspection, isolated)
     manifest_name = f"{project.package.replace('.', '/')}/{MANIFEST_FILE}"
-    wheel.add(manifest_name, manifest_of(survey, sterile, set(dependent)))
+    wheel.add(manifest_name, manifest_of(inspection, isolated, set(dependent)))
     wheel.unpack(stage.folder)
-    stage.verify_wheel(survey.name)
+    stage.verify_wheel(inspection.name)
     plan.write(f"dist/{wheel.name}", wheel.content())
 
-    findings = [*checked["findings"], *machine_findings(project, survey.routes, dependent)]
+    findings = [*checked["findings"], *machine_findings(project, inspection.routes, dependent)]
     result: Built = {
         "wheel": str(project.root / "dist" / wheel.name),
         "pyz": str(project.root / f"dist/{project.bin}.pyz"),
@@ -64,17 +67,17 @@ def build(stage: Stage, *, binary: bool, binary_dir: bool) -> Built:
         result["warnings"].append(f"The .pyz needs this Python version and system, for {reason}.")
     if binary:
         executable = build_binary(stage, as_folder=False)
-        stage.verify("binary", [executable], survey.name)
+        stage.verify("binary", [executable], inspection.name)
         plan.write(f"dist/{project.bin}{EXE}", executable.read_bytes(), mode=EXECUTABLE)
         result["binary"] = str(project.root / f"dist/{project.bin}{EXE}")
     if binary_dir:
         executable = build_binary(stage, as_folder=True)
-        stage.verify("binary folder", [executable], survey.name)
+        stage.verify("binary folder", [executable], inspection.name)
         plan_folder(plan, executable, f"dist/{project.bin}-dir", f"{project.bin}{EXE}")
         result["binaryDir"] = str(project.root / f"dist/{project.bin}-dir")
     pyz = stage.scratch / "program.pyz"
     build_pyz(stage, pyz)
-    stage.verify(".pyz", [stage.python, "-I", "-S", pyz], survey.name)
+    stage.verify(".pyz", [stage.python, "-I", "-S", pyz], inspection.name)
     plan.write(f"dist/{project.bin}.pyz", pyz.read_bytes(), mode=EXECUTABLE)
     with locked(project.root):
         plan.apply()
@@ -82,7 +85,9 @@ def build(stage: Stage, *, binary: bool, binary_dir: bool) -> Built:
 
 
 def plan_folder(plan: Plan, executable: Path, target: str, name: str) -> None:
-    """A library that an earlier build left there could be loaded in place of the right one."""
+    """Plan to copy a binary's folder, and to remove old libraries, which could be loaded by
+    mistake.
+    """
     source = executable.parent
     for file in sorted(filter(Path.is_file, source.rglob("*"))):
         inside = name if file == executable else file.relative_to(source).as_posix()
@@ -92,12 +97,14 @@ def plan_folder(plan: Plan, executable: Path, target: str, name: str) -> None:
             plan.remove(path)
 
 
-def manifest_of(survey: Survey, sterile: Survey, dependent: set[str]) -> bytes:
-    """Only what comes out the same with this machine hidden: the rest may be secret, or stale."""
+def manifest_of(inspection: Inspection, isolated: Inspection, dependent: set[str]) -> bytes:
+    """Return the manifest, without records that depend on this machine and so may hold secrets."""
     manifest: Manifest = {
         "version": MANIFEST_VERSION,
-        "programVersion": survey.version,
-        "commands": {r: each for r, each in survey.records.items() if r not in dependent},
-        "groups": {g: text for g, text in survey.groups.items() if sterile.groups.get(g) == text},
+        "programVersion": inspection.version,
+        "commands": {r: each for r, each in inspection.records.items() if r not in dependent},
+        "groups": {
+            g: text for g, text in inspection.groups.items() if isolated.groups.get(g) == text
+        },
     }
     return json.dumps(manifest, separators=(",", ":")).encode()

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from mkcmd_agent.changes.lock import locked
 from mkcmd_agent.changes.plan import Plan
-from mkcmd_agent.checks.examination import examine
 from mkcmd_agent.checks.released import read_released
+from mkcmd_agent.checks.run_checks import run_checks
 from mkcmd_agent.checks.tree import orphans
 from mkcmd_agent.project.dependencies import install_dependencies
-from mkcmd_agent.project.finding import find_project
+from mkcmd_agent.project.discovery import find_project
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.registry import Registry, UnrecognisedRegistry
 from mkcmd_agent.project.runtime_files import require_current
@@ -23,13 +23,15 @@ def check_project(ctx: Context, folder: Path, against: Path | None, *, fix: bool
     released = read_released(against, project.bin) if against else None
     registered = register_orphans(project) if fix else None
     if project.has_environment():
-        return examine(ctx, project, released, registered=registered)[0]
+        return run_checks(ctx, project, released, registered=registered)[0]
     with tempfile.TemporaryDirectory() as scratch:
         # An owner's package may well read its own metadata when it is imported.
         install_dependencies(
             ctx, project, Path(scratch), code="install_failed", with_project=project.is_embedded
         )
-        return examine(ctx, project, released, registered=registered, dependencies=Path(scratch))[0]
+        return run_checks(
+            ctx, project, released, registered=registered, dependencies=Path(scratch)
+        )[0]
 
 
 def register_orphans(project: Project) -> list[str]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from mkcmd_agent.changes.lock import locked
 from mkcmd_agent.changes.plan import Plan, write_failed
 from mkcmd_agent.codegen import quoting
+from mkcmd_agent.codegen.embedding import plan_embedding
 from mkcmd_agent.codegen.template import render
-from mkcmd_agent.jobs.embedding import plan_embedding
-from mkcmd_agent.project.environment import mend_editable_paths, run_tool, setup_steps
+from mkcmd_agent.project.environment import fix_editable_paths, run_tool, setup_steps
 from mkcmd_agent.project.layout import Project, shell_line
 from mkcmd_agent.project.names import SHELL_WORDS, project_names
 from mkcmd_agent.results import Initialised
@@ -31,7 +31,7 @@ def init_project(
     quoting.require_text(description, "--description")
     if package is not None and force:
         raise UsageError(
-            "--package replaces no file, so --force does not go with it.", "Drop --force."
+            "--force cannot be used with --package, which replaces no file.", "Remove --force."
         )
     root = ctx.path(folder or (names.bin if package is None else "."))
     plan = Plan(root)
@@ -57,7 +57,7 @@ def init_project(
         hint = f"The project is in place. To try again: {shell_line(root, *setup)}"
         for step in setup:
             run_tool(ctx, step, root, code="install_failed", hint=hint)
-        mend_editable_paths(project)
+        fix_editable_paths(project)
     own_tests = [project.test_file("hello")] if project.is_embedded else []
     result: Initialised = {
         "name": distribution,
@@ -91,7 +91,9 @@ def plan_new_project(
 
 
 def beside_existing(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
-    """The files to write, where the folder's own would otherwise lose something."""
+    """Adapt the files to a folder that has some already: merge .gitignore, and keep a linked
+    CLAUDE.md.
+    """
     files = dict(files)
     if plan.target("CLAUDE.md") == plan.target("AGENTS.md"):  # one is a link to the other
         del files["CLAUDE.md"]

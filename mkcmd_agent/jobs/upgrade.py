@@ -7,18 +7,17 @@ from mkcmd_agent import __version__
 from mkcmd_agent.changes.lock import locked
 from mkcmd_agent.changes.plan import Plan
 from mkcmd_agent.codegen.formatting import formatted
-from mkcmd_agent.project.finding import find_project
+from mkcmd_agent.project.discovery import find_project
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.runtime_files import (
     CLIENT_FILE,
     body_digest,
-    core_meanwhile,
+    comments_above_header,
     decoded,
-    owners_preamble,
     read_header,
     refuse_newer,
-    shipped_copy,
-    shipped_surfaces,
+    shipped,
+    shipped_file,
     surface_of,
 )
 from mkcmd_agent.results import Upgraded
@@ -29,17 +28,13 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
     project = find_project(ctx, folder)
     with locked(project.root):
         plan = Plan(project.root)
-        with core_meanwhile() as our_core:
-            ours = shipped_surfaces()
-            if read_header(plan.read(f"{project.source}/{CLIENT_FILE}") or b""):  # else the owner's
-                ours[CLIENT_FILE] = shipped_copy(CLIENT_FILE)
-            present = runtime_in(project, plan, {"core.py", *ours})
-            for name, source in sorted(present.items()):
-                refuse_newer(name, source)
-            edited = {
-                name for name, old in present.items() if old != ours.get(name) and is_edited(old)
-            }
-            ours["core.py"] = our_core()
+        ours = shipped()
+        if read_header(plan.read(f"{project.source}/{CLIENT_FILE}") or b""):  # else the author's
+            ours[CLIENT_FILE] = shipped_file(CLIENT_FILE)
+        present = runtime_in(project, plan, set(ours))
+        for name, source in sorted(present.items()):
+            refuse_newer(name, source)
+        edited = {name for name, old in present.items() if old != ours.get(name) and is_edited(old)}
         wanted = wanted_files(present, ours)
         diffs = {}
         for name in sorted(present.keys() | wanted.keys()):
@@ -51,7 +46,7 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
             if new is None:
                 plan.remove(path, backup=force)
             else:
-                preamble = owners_preamble(old or b"").replace(b"\r\n", b"\n")
+                preamble = comments_above_header(old or b"").replace(b"\r\n", b"\n")
                 if project.is_embedded:  # the owner's formatter runs over it
                     new = formatted(new.decode(), path, project.root)
                 plan.write(path, preamble + new, backup=force)
@@ -76,7 +71,9 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
 
 
 def runtime_in(project: Project, plan: Plan, ours: set[str]) -> dict[str, bytes]:
-    """The files that are where ours go, and those that an earlier runtime shipped."""
+    """Return a project's runtime files: those at our paths, and those that an earlier release
+    shipped.
+    """
     package = project.root / project.source
     others = [file.relative_to(package).as_posix() for file in package.glob("surfaces/**/*.py")]
     files = {name: plan.read(f"{project.source}/{name}") for name in {*ours, *others}}
@@ -88,7 +85,7 @@ def runtime_in(project: Project, plan: Plan, ours: set[str]) -> dict[str, bytes]
 
 
 def wanted_files(present: dict[str, bytes], ours: dict[str, bytes]) -> dict[str, bytes]:
-    """All that we ship, less each surface that the project was given and no longer has."""
+    """Return the files that we ship, without the surfaces that the author has deleted."""
     header = read_header(present.get("core.py", b"")) or read_header(ours["core.py"])
     deleted = set(header.surfaces if header else ()) - set(map(surface_of, present))
     wanted = {name: source for name, source in ours.items() if surface_of(name) not in deleted}

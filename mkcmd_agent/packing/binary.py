@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mkcmd_agent.packing.stage import Stage
 from mkcmd_agent.project.environment import uv
-from mkcmd_agent.runtime.core import MANIFEST_FILE
+from mkcmd_agent.runtime.core.describe.catalog import MANIFEST_FILE
 
 EXE = ".exe" if sys.platform == "win32" else ""
 PYINSTALLER = "pyinstaller>=6,<7"
@@ -36,7 +36,7 @@ main()
 
 
 def build_binary(stage: Stage, *, as_folder: bool) -> Path:
-    """Returns the executable, which lies in the folder if there is one."""
+    """Run PyInstaller, and return the path of the executable."""
     form = "onedir" if as_folder else "onefile"
     folder, work = stage.folder, stage.scratch / form
     package = folder.joinpath(*stage.project.package.split("."))

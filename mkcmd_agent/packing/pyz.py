@@ -46,7 +46,10 @@ def build_pyz(stage: Stage, target: Path) -> None:
 
 
 def zip_of(folder: Path) -> bytes:
-    """Not compressed: that spares each start an import of zlib, and the work."""
+    """Return a folder as a runnable zip.
+
+    It is not compressed, so that a start need not import zlib.
+    """
     out = io.BytesIO()
     out.write(f"#!{INTERPRETER}\n".encode())
     with zipfile.ZipFile(out, "w", strict_timestamps=False) as archive:

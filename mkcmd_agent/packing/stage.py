@@ -4,9 +4,11 @@ import json
 from pathlib import Path
 
 from mkcmd_agent.project.environment import run_tool
+from mkcmd_agent.project.excluded_files import FOR_DEVELOPERS
 from mkcmd_agent.project.layout import Project
-from mkcmd_agent.project.litter import FOR_DEVELOPERS
-from mkcmd_agent.runtime.core import MANIFEST_FILE, CliError, Context, env_prefix
+from mkcmd_agent.runtime.core import CliError, Context
+from mkcmd_agent.runtime.core.describe.catalog import MANIFEST_FILE
+from mkcmd_agent.runtime.core.run.app import env_prefix
 
 LOAD_SECONDS = 120
 
@@ -30,7 +32,7 @@ class Stage:
         return [info.name.partition("-")[0] for info in native]
 
     def data_files(self) -> list[Path]:
-        """Those that code may open by their path."""
+        """Return the files other than code, which a program may need to open by their path."""
         return [
             file
             for file in sorted(self.folder.rglob("*"))
@@ -41,19 +43,19 @@ class Stage:
         ]
 
     def verify(self, artefact: str, argv: list[str | Path], program: str) -> None:
-        """Import every route from an artefact, past its manifest, and away from the checkout."""
+        """Check that every command imports from a built artefact, away from the checkout."""
         env = {f"{env_prefix(program)}_LIVE": "1", "SHIV_ROOT": str(self.scratch / "shiv")}
         done = self.ctx.exec(
             [*argv, "describe"], cwd=self.scratch, env=env, timeout=LOAD_SECONDS, check=False
         )
         if done.returncode:
-            faults = [done.stderr.strip()[-2000:]]
+            problems = [done.stderr.strip()[-2000:]]
         else:
             entries = json.loads(done.stdout)["commands"]
-            faults = [f"`{e['name']}`: {e['error']['message']}" for e in entries if "error" in e]
-        if faults:
+            problems = [f"`{e['name']}`: {e['error']['message']}" for e in entries if "error" in e]
+        if problems:
             raise CliError(
-                "\n".join([f"The {artefact} would not work:", *faults[:20]]),
+                "\n".join([f"The {artefact} would not work:", *problems[:20]]),
                 code="build_failed",
                 hint="List each library in `dependencies`, and let the wheel include each module."
                 " Nothing in dist/ was changed.",

@@ -7,9 +7,9 @@ import io
 import zipfile
 from pathlib import Path
 
+from mkcmd_agent.project.excluded_files import FOR_DEVELOPERS, is_excluded
 from mkcmd_agent.project.imports import modules_needed_by
 from mkcmd_agent.project.layout import Project
-from mkcmd_agent.project.litter import FOR_DEVELOPERS, is_litter
 from mkcmd_agent.runtime.core import CliError
 
 FILE_MODE = 0o100644 << 16
@@ -19,7 +19,7 @@ class Wheel:
     def __init__(self, file: Path) -> None:
         self.name = file.name
         with zipfile.ZipFile(file) as archive:
-            kept = [entry for entry in archive.infolist() if not is_litter(entry.filename)]
+            kept = [entry for entry in archive.infolist() if not is_excluded(entry.filename)]
             self.files = {e.filename: (e, archive.read(e)) for e in kept if not e.is_dir()}
         self.record = next(name for name in self.files if name.endswith(".dist-info/RECORD"))
 
@@ -29,9 +29,10 @@ class Wheel:
         self.files[name] = (entry, content)
 
     def complete(self, project: Project) -> list[str]:
-        """Add what must ship, and name the package's other files that the backend left out.
+        """Add the modules that the build backend left out, and return the other files that it did.
 
-        It leaves out what .gitignore names, and a group may well be called `env` or `build`.
+        A backend leaves out what .gitignore matches, and a group may well be called `env` or
+        `build`.
         """
         left_out = []
         ours = ("commands/", "surfaces/", "core.py", "client.py", "__")
@@ -39,7 +40,12 @@ class Wheel:
         for path in sorted((project.root / project.top_source).rglob("*")):
             file = path.relative_to(project.root).as_posix()
             name = path.relative_to(project.root / project.import_root).as_posix()
-            if name in self.files or is_litter(name) or path.suffix == ".pyc" or not path.is_file():
+            if (
+                name in self.files
+                or is_excluded(name)
+                or path.suffix == ".pyc"
+                or not path.is_file()
+            ):
                 continue
             if path.suffix == ".py" and file.startswith(prefixes):
                 self.add(name, path.read_bytes())

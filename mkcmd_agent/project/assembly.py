@@ -1,61 +1,117 @@
-"""Joins the modules of runtime/core/ into the one core.py that a project gets."""
+"""Joins a package of small modules into the one file that a project gets: core.py or client.py.
+
+The order follows from the modules' imports of each other, so there is no list to maintain.
+"""
 
 import ast
+import textwrap
+from collections.abc import Iterable, Mapping
+from graphlib import TopologicalSorter
 from pathlib import Path
 
-# Each imports only those before it.
-LAYERS = """
-    collector base text redaction json_data routes stdio errors layout paths windows programs
-    declarations context event_loop docstrings problems shapes times scalars containers sequences
-    unions patterns limits markers model_input pydantic_shapes hints shape_builder flags parameters
-    signature functions commands fields records arguments inputs argv_arguments argv_parser loading
-    router catalog version app execute render streams answers help built_in command_line signals
-    call main
-""".split()
 LINE_LENGTH = 100
 
 
 class Imports:
-    """Those of the standard library. The modules' imports of each other are not needed."""
+    """The imports that the joined file needs: all but those between its own modules."""
 
     def __init__(self) -> None:
         self.modules: set[str] = set()
         self.names: dict[str, set[str]] = {}  # by module
 
-    def add(self, statement: ast.stmt) -> None:
+    def add(self, statement: ast.Import | ast.ImportFrom) -> None:
+        names = map(ast.unparse, statement.names)
         if isinstance(statement, ast.Import):
-            self.modules.update(map(ast.unparse, statement.names))
-        elif isinstance(statement, ast.ImportFrom) and not statement.level:
-            names = self.names.setdefault(str(statement.module), set())
-            names.update(map(ast.unparse, statement.names))
+            self.modules.update(names)
+        elif statement.module != "__future__":
+            # A relative import is of a file that lies beside the joined one.
+            module = f".{statement.module}" if statement.level else str(statement.module)
+            self.names.setdefault(module, set()).update(names)
 
     def text(self, indent: str = "") -> str:
-        """In the order that ruff wants."""
+        """Return the import statements, in the order and layout that ruff wants."""
         lines = [f"import {module}" for module in sorted(self.modules)]
-        for module in sorted(self.names):
+        for module in sorted(self.names, key=lambda name: (name.startswith("."), name)):
             names = sorted(self.names[module], key=lambda name: (not name.isupper(), name))
+            lines += [""] if module.startswith(".") else []
             line = f"from {module} import {', '.join(names)}"
             if len(indent + line) > LINE_LENGTH:
                 lines += [f"from {module} import (", *(f"    {n}," for n in names), ")"]
-            elif module != "__future__":
+            else:
                 lines.append(line)
-        return "\n".join(indent + line for line in lines)
+        return textwrap.indent("\n".join(lines), indent)
 
 
-def assembled_core(folder: Path) -> str:
+class Module:
+    """One source file, split into its docstring, its imports and the rest."""
+
+    def __init__(self, file: Path, package: Path, at_run_time: Imports, for_types: Imports) -> None:
+        self.file, self.package = file, package
+        self.dependencies: set[Path] = set()  # the package's modules that it imports
+        source = file.read_text("utf-8")
+        opening = ast.parse(source.partition("\n\n\n")[0])  # parsing the rest would only take time
+        self.docstring = ast.get_docstring(opening) or ""
+        last_line = opening.body[0].end_lineno
+        for statement in opening.body[1:]:
+            match statement:
+                case ast.Import() | ast.ImportFrom():
+                    self.add_import(statement, at_run_time)
+                case ast.Assign(targets=[ast.Name(id="TYPE_CHECKING")]):
+                    pass
+                case ast.If(body=[ast.Import() | ast.ImportFrom(), *_] as body, orelse=[]):
+                    for each in body:
+                        assert isinstance(each, ast.Import | ast.ImportFrom)
+                        self.add_import(each, for_types)
+                case _:
+                    break
+            last_line = statement.end_lineno
+        self.body = "\n".join(source.split("\n")[last_line:]).lstrip("\n")
+
+    def add_import(self, statement: ast.Import | ast.ImportFrom, imports: Imports) -> None:
+        if isinstance(statement, ast.ImportFrom) and statement.level:
+            folder = self.file.parents[statement.level - 1]
+            if folder.is_relative_to(self.package):
+                parts = str(statement.module).split(".")
+                self.dependencies.add(folder.joinpath(*parts).with_suffix(".py"))
+                return
+        imports.add(statement)
+
+    def text(self, rule: str) -> str:
+        gap = "\n\n\n" if self.body.startswith(("def ", "class ", "@")) else "\n\n"
+        return f"{heading(self.file.stem, self.docstring, rule)}{gap}{self.body}"
+
+
+def joined_source(package: Path) -> str:
+    """Return a package as one file. Its folders, or else its modules, become the sections."""
     at_run_time, for_types = Imports(), Imports()
-    sections = []
-    for layer in LAYERS:
-        source = (folder / f"{layer}.py").read_text("utf-8")
-        about, body = split_module(source, at_run_time, for_types)
-        banner = f"# ==== {layer} ".ljust(LINE_LENGTH, "=")
-        comment = "\n".join(f"# {line}".rstrip() for line in about.split("\n"))
-        gap = "\n\n\n" if body.startswith(("def ", "class ", "@")) else "\n\n"
-        sections.append(f"{banner}\n{comment}{gap}{body}")
-    package = ast.parse((folder / "__init__.py").read_text("utf-8"))
-    public_names = ast.unparse(package.body[-1]).replace("'", '"')
+    files = [file for file in package.rglob("*.py") if file.name != "__init__.py"]
+    modules = {file: Module(file, package, at_run_time, for_types) for file in files}
+    folders: dict[Path, set[Path]] = {file.parent: set() for file in files}
+    for file, module in modules.items():
+        folders[file.parent].update(each.parent for each in module.dependencies)
+    contents, parts = [], []
+    for folder in in_dependency_order(folders):
+        inside = {
+            file: each.dependencies for file, each in modules.items() if file.parent == folder
+        }
+        ordered = [modules[file] for file in in_dependency_order(inside)]
+        if folder == package:
+            contents += [(each.file.stem, each.docstring) for each in ordered]
+            parts += [each.text("=") for each in ordered]
+        else:
+            about = str(ast.get_docstring(package_init(folder)))
+            contents.append((folder.name, about))
+            first, *rest = (each.text("-") for each in ordered)
+            parts += [f"{heading(folder.name, about, '=')}\n\n{first}", *rest]
+    init = package_init(package)
+    table = "".join(f"\n    {name:<12}{about.splitlines()[0]}" for name, about in contents)
+    public_names = ast.literal_eval(ast.unparse(init.body[-1]).partition("= ")[2])
+    listed_names = "".join(f'    "{name}",\n' for name in public_names)
     opening = f'''\
-"""{ast.get_docstring(package)}
+"""{ast.get_docstring(init)}
+
+The sections are:
+{table}
 """
 
 from __future__ import annotations
@@ -66,30 +122,30 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
 {for_types.text("    ")}
 
-{public_names}
+__all__ = [
+{listed_names}]
 '''
-    return "\n\n".join([opening, *sections])
+    return "\n\n".join([opening, *parts])
 
 
-def split_module(source: str, at_run_time: Imports, for_types: Imports) -> tuple[str, str]:
-    """A module's docstring, and all that follows its imports, which are added to the others'."""
-    opening = ast.parse(source.partition("\n\n\n")[0])  # parsing the rest would only take time
-    last_line = opening.body[0].end_lineno
-    for statement in opening.body[1:]:
-        match statement:
-            case ast.Import() | ast.ImportFrom():
-                at_run_time.add(statement)
-            case ast.Assign(targets=[ast.Name(id="TYPE_CHECKING")]):
-                pass
-            case ast.If(
-                test=ast.Name(id="TYPE_CHECKING"),
-                body=[ast.Import() | ast.ImportFrom(), *_] as body,
-                orelse=[],
-            ):
-                for each in body:
-                    for_types.add(each)
-            case _:
-                break
-        last_line = statement.end_lineno
-    rest = "\n".join(source.split("\n")[last_line:])
-    return ast.get_docstring(opening) or "", rest.lstrip("\n")
+def package_init(folder: Path) -> ast.Module:
+    return ast.parse((folder / "__init__.py").read_bytes())
+
+
+def heading(name: str, about: str, rule: str) -> str:
+    """Return a comment that opens a section: a ruled line with its name, and then what it does."""
+    lines = [f"{rule * 4} {name} ".ljust(LINE_LENGTH - 2, rule), *about.split("\n")]
+    return "\n".join(f"# {line}".rstrip() for line in lines)
+
+
+def in_dependency_order(graph: Mapping[Path, Iterable[Path]]) -> list[Path]:
+    """Sort the keys so that each comes after those that it needs. A cycle raises CycleError."""
+    sorter = TopologicalSorter(
+        {key: (set(needed) & graph.keys()) - {key} for key, needed in graph.items()}
+    )
+    sorter.prepare()
+    ordered: list[Path] = []
+    while ready := sorted(sorter.get_ready()):
+        ordered += ready
+        sorter.done(*ready)
+    return ordered

@@ -18,7 +18,7 @@ HINT = "Fix what uv reports. If the dependencies have changed, lock or install t
 def install_dependencies(
     ctx: Context, project: Project, folder: Path, *, code: str, with_project: bool = False
 ) -> None:
-    """`code` is that of the error, should it fail."""
+    """Install a project's dependencies into a folder. A failure is a CliError with this `code`."""
     folder.mkdir(exist_ok=True)
     if not (project.has_dependencies or with_project):
         return
@@ -36,7 +36,7 @@ def install_dependencies(
 
 
 def tested_versions(ctx: Context, project: Project, code: str) -> list[str]:
-    """Those of the lock file, else of the environment."""
+    """Return the version pins from the project's lock file, or else from its environment."""
     if (project.workspace / "uv.lock").is_file():
         argv = uv("export", "--frozen", "--no-hashes", "--no-emit-local", "--no-default-groups")
     elif locks := [file for name in OTHER_LOCK_FILES if (file := project.root / name).is_file()]:
@@ -49,7 +49,7 @@ def tested_versions(ctx: Context, project: Project, code: str) -> list[str]:
 
 
 def installed_versions(ctx: Context, project: Project, code: str) -> list[str]:
-    """One that came from a folder ships from that folder, not from an index that knows its name."""
+    """Return a pin for each installed package. An editable one is pinned to its folder."""
 
     def ask(*words: str) -> str:
         argv = uv("pip", *words, "--python", project.python())

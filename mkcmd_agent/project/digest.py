@@ -6,26 +6,31 @@ and on every Python.
 
 import ast
 import hashlib
-import io
-import tokenize
+import re
+
+# A string, or else a comment. In valid Python, nothing else can contain a quote or a `#`. This is
+# twenty times as quick as `tokenize`, which took half the time of `upgrade`.
+STRING_OR_COMMENT = re.compile(
+    r"""'''(?:[^'\\]+|\\.|'(?!''))*+'''|'(?:[^'\\]+|\\.)*+'"""
+    r'''|"""(?:[^"\\]+|\\.|"(?!""))*+"""|"(?:[^"\\]+|\\.)*+"'''
+    r"|(#[^\r\n]*)",
+    re.DOTALL,
+)
 
 
 def code_digest(source: str) -> str | None:
-    """None if the source is not Python."""
+    """Return the hash, or None if the source is not valid Python."""
     parts: list[str] = []
     try:
         add_parts(ast.parse(source), parts)
         parts += ["".join(comment.split()) for comment in comments_of(source)]
-    except (SyntaxError, ValueError, tokenize.TokenError):
+    except (SyntaxError, ValueError):
         return None
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
 def comments_of(source: str) -> list[str]:
-    if "#" not in source:  # the tokenizer is slow
-        return []
-    tokens = tokenize.generate_tokens(io.StringIO(source).readline)
-    return [token.string for token in tokens if token.type == tokenize.COMMENT]
+    return list(filter(None, STRING_OR_COMMENT.findall(source)))
 
 
 def add_parts(node: ast.AST, parts: list[str]) -> None:

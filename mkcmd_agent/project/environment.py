@@ -17,7 +17,7 @@ def uv(*arguments: str | Path) -> list[str]:
 
 
 def setup_steps(project: Project) -> list[list[str]]:
-    """What makes a project's .venv, with its development tools and a pip to add more."""
+    """Return the commands that create a project's .venv, with its development tools and pip."""
     venv = ".venv" if project.workspace == project.root else project.workspace / ".venv"
     wanted = [".", "pytest"] if project.is_embedded else [".[dev]"]
     install = uv("pip", "install", "--python", venv, "--editable", *wanted, "pip")
@@ -26,8 +26,10 @@ def setup_steps(project: Project) -> list[list[str]]:
     return [uv("venv", "--allow-existing", "--python", sys.executable, venv), install]
 
 
-def mend_editable_paths(project: Project) -> None:
-    """On Windows, Python 3.11 reads a .pth in the code page, and would not find C:\\Users\\Zoë."""
+def fix_editable_paths(project: Project) -> None:
+    """Make an editable install's path relative, since Python 3.11 on Windows misreads non-ASCII
+    ones.
+    """
     source = project.root / project.import_root
     for file in project.workspace.glob(".venv/Lib/site-packages/*.pth"):
         if not str(source).isascii() and file.read_bytes().strip() == str(source).encode():
@@ -35,7 +37,7 @@ def mend_editable_paths(project: Project) -> None:
 
 
 def run_tool(ctx: Context, argv: list[str], folder: Path, *, code: str, hint: str) -> str:
-    """Run a build or install step. Its failure keeps the tool's own words."""
+    """Run a build or install step. On failure, raise a CliError with the tool's own output."""
     try:
         return ctx.exec(argv, cwd=folder, env={"NO_COLOR": "1"}, timeout=TIMEOUT_SECONDS).stdout
     except CliError as error:

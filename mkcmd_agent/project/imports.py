@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.modules import parsed
 
-PLACE_NAMES = ("__file__", "__package__", "__spec__", "__name__")
+LOCATION_NAMES = ("__file__", "__package__", "__spec__", "__name__")
 
 
 def imports_broken_by_move(project: Project, moving: str) -> list[str]:
-    """Each as `file:line: statement`."""
+    """Return each line that moving this module would break, as `file:line: statement`."""
     module = project.module_name(moving)
     last_name = module.rpartition(".")[2].encode()
     broken = []
@@ -32,11 +32,16 @@ def imports_broken_by_move(project: Project, moving: str) -> list[str]:
                 if f"{node.value}.".startswith(f"{module}."):  # for `mock.patch` or `import_module`
                     broken.append(f"{file}:{node.lineno}: {ast.unparse(node)}")
         if file == moving:
-            broken += [f"{file}:{node.lineno}: {node.id}" for node in uses_of_its_place(tree)]
+            broken += [
+                f"{file}:{node.lineno}: {node.id}" for node in location_dependent_names(tree)
+            ]
     return broken
 
 
-def uses_of_its_place(tree: ast.Module) -> list[ast.Name]:
+def location_dependent_names(tree: ast.Module) -> list[ast.Name]:
+    """Return the uses of `__file__`, `__name__` and similar names whose value a move
+    would change.
+    """
     harmless = set()
     for node in ast.walk(tree):
         match node:
@@ -46,11 +51,11 @@ def uses_of_its_place(tree: ast.Module) -> list[ast.Name]:
                 if "logger" in ast.unparse(function).lower():
                     harmless.add(name)
     names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
-    return [node for node in names if node.id in PLACE_NAMES and node not in harmless]
+    return [node for node in names if node.id in LOCATION_NAMES and node not in harmless]
 
 
 def imported(node: ast.Import | ast.ImportFrom, package: list[str]) -> Iterator[str]:
-    """The absolute name of each module that a statement may import."""
+    """Yield the absolute name of each module that a statement may import."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
         return
@@ -61,7 +66,7 @@ def imported(node: ast.Import | ast.ImportFrom, package: list[str]) -> Iterator[
 
 
 def modules_needed_by(source: bytes, package: list[str]) -> set[str]:
-    """All that a module imports, also inside a function, but not where it can do without."""
+    """Return the modules that a source imports, except under an `if` or a `try`."""
     needed: set[str] = set()
     nodes: list[ast.AST] = list(filter(None, [parsed(source)]))
     while nodes:

@@ -6,11 +6,12 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from mkcmd_agent.runtime.core import default_tool, module_path
+from mkcmd_agent.runtime.core import default_tool_name
+from mkcmd_agent.runtime.core.declare.routes import module_path
 
 
 class Project(NamedTuple):
-    """Paths that are text are relative to `root`, with forward slashes."""
+    """A generated project. Each path that is a str is relative to `root`, with forward slashes."""
 
     root: Path
     bin: str
@@ -62,12 +63,17 @@ class Project(NamedTuple):
         return inside.removesuffix(".py").replace("/", ".")
 
     def test_file(self, route: str) -> str:
-        """Among an owner's tests, ours are named after the package."""
+        """Return the path of a command's test.
+
+        In an existing package, it has the subpackage's name.
+        """
         prefix = f"{self.package.rpartition('.')[2]}_" if self.is_embedded else ""
-        return f"{self.tests}/test_{prefix}{default_tool(route)}.py"
+        return f"{self.tests}/test_{prefix}{default_tool_name(route)}.py"
 
     def program(self, name: str) -> str:
-        """One in the environment, as a shell in `root` would name it."""
+        """Return the path of a program in the project's environment, as a shell in
+        `root` needs it.
+        """
         path = f".venv/Scripts/{name}.exe" if sys.platform == "win32" else f".venv/bin/{name}"
         return path if self.workspace == self.root else str(self.workspace / path)
 
@@ -82,7 +88,7 @@ class Project(NamedTuple):
 
 
 def shell_line(folder: Path, *commands: list[str]) -> str:
-    """Commands that work when pasted, whatever the shell's working folder is."""
+    """Return one line of shell that changes to the folder and runs these commands."""
     if sys.platform == "win32":  # for PowerShell, whose 5.1 has no `&&`
         steps = [f"& {' '.join(map(powershell_word, words))}" for words in commands]
         return "; ".join([f"cd -LiteralPath {powershell_word(str(folder))} -ea Stop", *steps])

@@ -32,7 +32,7 @@ def defines_run(source: bytes) -> bool:
 
 
 def keyword_texts(source: bytes, function: str, keyword: str) -> Iterator[str]:
-    """Each string that a call to `function` gives as `keyword`."""
+    """Yield each constant that a call to `function` in the source passes as `keyword`."""
     module = parsed(source)
     for node in ast.walk(module) if module else ():
         match node:
@@ -52,7 +52,9 @@ def is_stub(source: bytes) -> bool:
 
 
 def defaults_from_environment(source: bytes) -> Iterator[tuple[str, str]]:
-    """Each parameter of `run` whose default reads a variable, and that variable."""
+    """Yield each parameter of `run` whose default reads an environment variable, with that
+    variable.
+    """
     module = parsed(source) if b"environ" in source or b"getenv" in source else None
     for statement in module.body if module else ():
         if (

@@ -73,7 +73,7 @@ def in_ascii(text: str) -> str:
 
 
 def slug(text: str) -> str:
-    """The nearest lowercase, dashed word; empty if there is none."""
+    """Return the text as a lowercase word with dashes, or "" if nothing is left of it."""
     return re.sub(r"[^a-z0-9]+", "-", in_ascii(text).lower())[: MAX_NAME_LENGTH - 4].strip("-")
 
 
@@ -83,7 +83,9 @@ def suggest(name: str) -> str:
 
 
 def words_in(name: str) -> list[str]:
-    """Those of `listOAuth2Apps`, `page_size` or `vector-stores`, in lowercase ASCII."""
+    """Split a name such as `listOAuth2Apps`, `page_size` or `vector-stores` into
+    lowercase words.
+    """
     letters = re.sub(r"OAuth|GitHub|GitLab|IPv", lambda word: word[0].capitalize(), in_ascii(name))
     words = re.findall(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+", letters)
     return [word.lower() for word in words]

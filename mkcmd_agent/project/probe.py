@@ -22,7 +22,7 @@ SHELL_TOKEN = re.compile(
 
 
 def load_app(core: Any, package: str) -> Any:
-    """The App that `__main__` would run."""
+    """Return the App that the package's `__main__` would run."""
     apps: list[object] = []
     core.inspect_next_app(apps.append)
     try:
@@ -35,7 +35,7 @@ def load_app(core: Any, package: str) -> Any:
 
 
 def calls_in(example: str, program: str) -> list[list[str]]:
-    """The arguments of each call to the program in a line of shell."""
+    """Return the arguments of each call to the program in a line of shell."""
     calls: list[list[str]] = []
     inside = False
     for operator, text in SHELL_TOKEN.findall(example.replace("\\\n", "")):
@@ -52,11 +52,12 @@ def calls_in(example: str, program: str) -> list[list[str]]:
     return calls
 
 
-def example_fault(core: Any, app: Any, example: str) -> str | None:
+def example_problem(core: Any, app: Any, example: str) -> str | None:
+    """Return the reason why an example is not a valid call, or None."""
     try:
         for argv in calls_in(example, app.name):
             # With a `$`, the values are in the reader's shell.
-            core.Call(app, argv, sys.stderr).rehearse(check_values="$" not in example)
+            core.CliCall(app, argv, sys.stderr).validate_example(check_values="$" not in example)
     except core.CliError as error:
         if error.code == "usage":  # else it names a broken command, which has its own finding
             return str(core.error_json(error)["message"])
@@ -76,27 +77,27 @@ def main(package: str, source: str, *dependencies: str) -> None:
         out.write(json.dumps(line) + "\n")
 
     app = load_app(core, package)
-    routes, records, faults, groups, examples = app.commands.routes(), {}, {}, {}, []
+    routes, records, problems, groups, examples = app.commands.routes(), {}, {}, {}, []
     for route in routes:
-        report(loading=route)  # tells whose fault it is, should the process die
+        report(loading=route)  # if the process dies, this tells which command killed it
         entry = app.catalog.entry(route)
-        if isinstance(entry, core.Broken):
-            faults[route] = entry.fault
+        if isinstance(entry, core.BrokenCommand):
+            problems[route] = entry.problem
         else:
             records[route] = entry
-        for group in core.parents(core.route_name(route)):
+        for group in core.parent_groups(core.route_name(route)):
             if group not in groups:
                 groups[group] = app.commands.group_summary(group)
     for route, record in records.items():
         for example in record["examples"]:
-            if fault := example_fault(core, app, example):
-                examples.append([route, example, fault])
+            if problem := example_problem(core, app, example):
+                examples.append([route, example, problem])
     report(
         name=app.name,
         version=app.version,
         routes=routes,
         records=records,
-        faults=faults,
+        problems=problems,
         groups=groups,
         examples=examples,
     )

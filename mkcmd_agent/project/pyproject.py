@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,9 @@ class Pyproject:
             raise CliError(message, code="not_a_project", hint="Repair that file.") from None
 
     def get(self, path: str, kind: type[Any] = dict) -> Any:
-        """The value at a dotted path; an empty one, if there is none of that kind."""
+        """Return the value at a dotted path, or an empty `kind` if it is missing or of another
+        type.
+        """
         value: Any = self.document
         for key in path.split("."):
             value = value.get(key) if isinstance(value, dict) else None
@@ -47,7 +50,9 @@ class Pyproject:
         return (3, int(bound[1]) if bound else 0)
 
     def import_roots(self) -> list[str]:
-        """The folders that may hold its packages, each backend's setting first."""
+        """Return the folders that may hold the packages: the build backend's setting, `src`, the
+        root.
+        """
         named = [
             self.get("tool.setuptools.package-dir").get(""),
             *self.get("tool.setuptools.packages.find.where", list),
@@ -74,50 +79,53 @@ class Pyproject:
         return sorted(each for each in members if (each / "pyproject.toml").is_file())
 
     def with_script(self, name: str, target: str) -> bytes:
-        """tomlkit lays the line out. It may also tidy others, so we take only what it added."""
+        """Return the file with one more script, and with every other byte as it was."""
         import tomlkit
 
-        is_poetrys = not self.get("project.scripts") and (
+        is_poetry = not self.get("project.scripts") and (
             self.get("tool.poetry.scripts") or not self.get("project")
         )
-        path = ["tool", "poetry", "scripts"] if is_poetrys else ["project", "scripts"]
+        path = ["tool", "poetry", "scripts"] if is_poetry else ["project", "scripts"]
         old = self.source.decode("utf-8-sig")
-        newline = "\r\n" if "\r\n" in old else "\n"
         document, expected = tomlkit.parse(old), tomllib.loads(old)
-        table: Any
-        for table in (document, expected):
-            for key in path:
-                table.setdefault(key, {})
-                table = table[key]
-            table[name] = target
-        entry = f"{tomlkit.key(name).as_string()} = {tomlkit.string(target).as_string()}"
-        closing = f"{'' if old.endswith(newline) else newline}{newline}[{'.'.join(path)}]"
-        attempts = [
-            only_inserted(old, document.as_string(), newline),
-            f"{old}{closing}{newline}{entry}{newline}",
-        ]
-        for text in attempts:
-            try:
-                if tomllib.loads(text) == expected:
-                    return self.source.removesuffix(old.encode()) + text.encode()  # with any BOM
-            except ValueError:
-                pass
+        before = document.as_string()
+        for root in (document, expected):
+            set_value(root, [*path, name], target)
+        new = with_same_insertion(old, before, document.as_string())
+        with suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(new) == expected:
+                return self.source.removesuffix(old.encode()) + new.encode()  # with any BOM
+        message = "Cannot add a script to pyproject.toml without changing its other lines."
         hint = f"Move the scripts into a plain [{'.'.join(path)}] table, then run it again."
-        raise CliError(
-            "Cannot add a script to pyproject.toml as it is laid out.",
-            code="unsupported_project",
-            hint=hint,
-        )
+        raise CliError(message, code="unsupported_project", hint=hint)
+
+
+def set_value(table: Any, path: list[str], value: object) -> None:
+    """Set a nested key. New tables are added complete: tomlkit may lose a later change to one."""
+    first, *rest = path
+    if rest and first in table:
+        return set_value(table[first], rest, value)
+    for key in reversed(rest):
+        value = {key: value}
+    table[first] = value
 
 
 def shared_length(one: str, other: str) -> int:
+    """Return the length of the prefix that two texts have in common."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
-def only_inserted(old: str, new: str, newline: str) -> str:
-    """`old`, with the stretch in which `new` differs put in, and nothing taken out."""
-    start = shared_length(old, new)
-    shared_end = shared_length(old[start:][::-1], new[start:][::-1])
-    added = new[start : len(new) - shared_end]
-    return old[:start] + re.sub(r"\r?\n", newline, added) + old[start:]
+def with_same_insertion(original: str, before: str, after: str) -> str:
+    """Insert into `original` the text that turned `before` into `after`, at the same place.
+
+    `before` is `original` as tomlkit writes it, which may have tables in another order. So the
+    place is found by the text that precedes it, back to the last table header.
+    """
+    start = shared_length(before, after)
+    shared_end = shared_length(before[start:][::-1], after[start:][::-1])
+    newline = "\r\n" if "\r\n" in original else "\n"
+    added = re.sub(r"\r?\n", newline, after[start : len(after) - shared_end])
+    preceding = before[before.rfind("\n[", 0, max(start - 2, 0)) + 1 : start]
+    head, found, tail = original.partition(preceding)
+    return head + found + added + tail

@@ -15,7 +15,7 @@ class UnrecognisedRegistry(CliError):
 
 class Registry:
     def __init__(self, source: bytes, file: str, adding: Sequence[str] = ()) -> None:
-        """`adding` is only for the hint, should the file be one that we cannot patch."""
+        """`adding` is used only in the hint, if the file cannot be patched."""
         self.source, self.file = source, file
         try:
             source.decode()  # `ast` counts columns in UTF-8 bytes
@@ -40,7 +40,7 @@ class Registry:
         return self.line_starts[(node.end_lineno or 0) - 1] + (node.end_col_offset or 0)
 
     def with_routes(self, routes: Sequence[str]) -> bytes:
-        """The source with these routes after the last item, laid out as that item is."""
+        """Return the source with these routes added after the last item, in the same layout."""
         source, close = self.source, self.end(self.node) - 1
         last = self.node.elts[-1] if self.node.elts else None
         mark = "'" if last and source[self.end(last) - 1] == ord("'") else '"'
@@ -62,7 +62,10 @@ class Registry:
         return source[:after_last] + inline + source[after_last:]
 
     def without_routes(self, routes: Sequence[str]) -> bytes:
-        """Each goes with its comma, and with its line if that leaves it blank. Comments stay."""
+        """Return the source without these routes, their commas and their empty lines.
+
+        Comments stay.
+        """
         source, unwanted = self.source, set(routes)
         kept, position = [], 0
         stops = [*map(self.start, self.node.elts[1:]), self.end(self.node) - 1]
@@ -73,7 +76,7 @@ class Registry:
             after = re.sub(rb"(#[^\r\n]*)|, *", rb"\1", source[end:stop])
             if re.search(rb"[()]", re.sub(rb"#[^\r\n]*", b"", after)):
                 raise UnrecognisedRegistry(
-                    f'Cannot take "{route}" out of {self.file}, as it stands among brackets.',
+                    f'Cannot take "{route}" out of {self.file}, since it is inside parentheses.',
                     code="registry_unrecognised",
                     hint="Make each item of COMMANDS a plain string.",
                 )
@@ -89,7 +92,7 @@ class Registry:
         return b"".join([*kept, source[position:]])
 
     def end_of_code(self, start: int, stop: int) -> int:
-        """After the last item there can be only brackets, a comma, comments and space."""
+        """Return where the last bracket or comma between two offsets ends, ignoring comments."""
         end = line_start = start
         for line in self.source[start:stop].splitlines(keepends=True):
             if code := line.partition(b"#")[0].rstrip(b" \t\f\r\n\\"):
@@ -105,7 +108,7 @@ class Registry:
 
 
 def literal_list(module: ast.Module) -> ast.List:
-    """The one list that COMMANDS is, or ValueError if running the file could make it another."""
+    """Return the list that COMMANDS is set to. Raise ValueError if other code could change it."""
     uses = [node for node in ast.walk(module) if isinstance(node, ast.Name)]
     uses = [node for node in uses if node.id == "COMMANDS"]
     for statement in module.body:

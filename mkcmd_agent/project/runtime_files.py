@@ -1,16 +1,11 @@
 """The runtime files that we ship, and the header that each one opens with."""
 
-import gc
 import re
-import subprocess
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from mkcmd_agent import __version__, runtime
-from mkcmd_agent.project.assembly import assembled_core
+from mkcmd_agent.project.assembly import joined_source
 from mkcmd_agent.project.digest import code_digest
 from mkcmd_agent.runtime.core import CliError
 
@@ -19,7 +14,7 @@ CLIENT_FILE = "client.py"  # only a project with API commands gets it
 HEADER = re.compile(
     r"# mkcmd-agent runtime (\d+(?:\.\d+)*)\n# body-sha256: (\w+)\n(?:# surfaces:(.*)\n)?"
 )
-# The owner cannot edit these files, so the rules that they turn on must not reach them.
+# A project's author must not edit these files, so their own lint rules must not apply to them.
 VENDORED = b"# ruff: noqa: PGH004\n# ruff: noqa\n"
 
 
@@ -33,43 +28,20 @@ def surface_files() -> list[str]:
     return sorted(file.relative_to(FOLDER).as_posix() for file in FOLDER.glob("surfaces/**/*.py"))
 
 
-def shipped_core() -> bytes:
-    return stamped("core.py", VENDORED + assembled_core(FOLDER / "core").encode())
-
-
-def shipped_copy(name: str) -> bytes:
-    return stamped(name, VENDORED + (FOLDER / name).read_bytes())
-
-
-def shipped_surfaces() -> dict[str, bytes]:
-    return {name: shipped_copy(name) for name in surface_files()}
+def shipped_file(name: str) -> bytes:
+    """Return one runtime file as a project gets it, by its path inside the project's package."""
+    package = FOLDER / name.removesuffix(".py")
+    source = joined_source(package).encode() if package.is_dir() else (FOLDER / name).read_bytes()
+    return stamped(name, VENDORED + source)
 
 
 def shipped() -> dict[str, bytes]:
-    """All that each project gets, with their headers, by path inside its package."""
-    return {"core.py": shipped_core(), **shipped_surfaces()}
-
-
-@contextmanager
-def core_meanwhile() -> Iterator[Callable[[], bytes]]:
-    """`shipped_core`, worked out in another process, as hashing it takes a fifth of a second."""
-    argv = [sys.executable, "-S", "-m", __name__]
-    with subprocess.Popen(argv, cwd=FOLDER.parents[1], stdout=subprocess.PIPE) as child:
-
-        def finished() -> bytes:
-            source = child.communicate()[0]
-            if child.returncode:
-                raise subprocess.CalledProcessError(child.returncode, argv)
-            return source
-
-        try:
-            yield finished
-        finally:
-            child.kill()
+    """Return the runtime files that every project gets, by their path inside its package."""
+    return {name: shipped_file(name) for name in ["core.py", *surface_files()]}
 
 
 def surface_of(name: str) -> str | None:
-    """`surfaces/mcp/serve.py` belongs to `mcp`."""
+    """Return the surface that a file belongs to: `mcp` for `surfaces/mcp/serve.py`."""
     first = name.removeprefix("surfaces/").partition("/")[0].removesuffix(".py")
     return first if name.startswith("surfaces/") and first != "__init__" else None
 
@@ -84,11 +56,11 @@ def read_header(source: bytes) -> Header | None:
 
 
 def without_header(source: bytes) -> str:
-    return HEADER.sub("", decoded(source.removeprefix(owners_preamble(source))), count=1)
+    return HEADER.sub("", decoded(source.removeprefix(comments_above_header(source))), count=1)
 
 
-def owners_preamble(source: bytes) -> bytes:
-    """Comments that the owner has put above the header, such as a licence."""
+def comments_above_header(source: bytes) -> bytes:
+    """Return the comments, such as a licence, that the author has put above the header."""
     above, found, _ = source.partition(b"# mkcmd-agent runtime ")
     lines = decoded(above).splitlines()
     return above if found and all(line.lstrip()[:1] in ("", "#") for line in lines) else b""
@@ -99,7 +71,7 @@ def body_digest(source: bytes) -> str | None:
 
 
 def stamped(name: str, source: bytes, version: str = __version__) -> bytes:
-    """The file with a header that is true of it."""
+    """Return the file with a header that has its version and its hash."""
     header = f"# mkcmd-agent runtime {version}\n# body-sha256: {body_digest(source)}\n"
     if name == "core.py":
         surfaces = sorted({surface for path in surface_files() if (surface := surface_of(path))})
@@ -119,7 +91,7 @@ def refuse_newer(name: str, source: bytes) -> None:
 
 
 def require_current(core_file: Path) -> None:
-    """Loading a project's commands goes through its core, and we know only our own."""
+    """Raise unless a project's core.py has our version, since we load commands through it."""
     source = core_file.read_bytes() if core_file.is_file() else b""
     refuse_newer(core_file.name, source)
     header = read_header(source)
@@ -127,8 +99,3 @@ def require_current(core_file: Path) -> None:
         found = f"from {header.version}" if header else "missing, or has no header"
         message = f"The project's core.py is {found}, and this generator is {__version__}."
         raise CliError(message, code="runtime_outdated", hint="Run `mkcmd-agent upgrade`.")
-
-
-if __name__ == "__main__":
-    gc.disable()
-    sys.stdout.buffer.write(shipped_core())

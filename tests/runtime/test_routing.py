@@ -4,9 +4,10 @@ import keyword
 
 import pytest
 
-from mkcmd_agent.runtime.core import routes
-from mkcmd_agent.runtime.core.catalog import tool_collisions
-from mkcmd_agent.runtime.core.routes import KEYWORDS
+from mkcmd_agent.runtime.core.declare import routes
+from mkcmd_agent.runtime.core.declare.routes import KEYWORDS
+from mkcmd_agent.runtime.core.describe.catalog import tool_collisions
+from mkcmd_agent.runtime.core.parse.route_tree import RouteNode, match_words
 
 ROUTES = ["users", "users list", "users <id> show", "users <id> keys <key> drop", "a b <x>"]
 
@@ -32,13 +33,13 @@ ROUTES = ["users", "users list", "users <id> show", "users <id> keys <key> drop"
     ],
 )
 def test_matching(words, route, name, taken, segments):
-    match = routes.match_words(routes.start_of(ROUTES), words.split())
+    match = match_words(RouteNode.root(ROUTES), words.split())
     assert (match.route, match.name, match.taken, match.segments) == (route, name, taken, segments)
 
 
-def test_a_place_keeps_no_value_of_an_earlier_match():
-    start = routes.start_of(ROUTES)
-    ids = [routes.match_words(start, ["users", id, "show"]).segments["id"] for id in "12"]
+def test_a_node_keeps_no_value_of_an_earlier_match():
+    start = RouteNode.root(ROUTES)
+    ids = [match_words(start, ["users", id, "show"]).segments["id"] for id in "12"]
     assert ids == ["1", "2"]
 
 
@@ -52,16 +53,16 @@ def test_a_place_keeps_no_value_of_an_earlier_match():
     ],
 )
 def test_names(route, name, module, tool, groups):
-    assert routes.route_fault(route) is None
+    assert routes.route_problem(route) is None
     assert (routes.route_name(route), routes.module_key(route)) == (name, module)
-    assert (routes.default_tool(route), routes.parents(name)) == (tool, groups)
+    assert (routes.default_tool_name(route), routes.parent_groups(name)) == (tool, groups)
 
 
 @pytest.mark.parametrize(
     "route", ["", "A", "1a", "a_b", "a  b", "<x> a", "a <x> <x>", "a <1>", "help", "a" + " a" * 16]
 )
-def test_a_bad_route_has_a_fault(route):
-    assert routes.route_fault(route)
+def test_a_bad_route_has_a_problem(route):
+    assert routes.route_problem(route)
 
 
 def test_each_later_claim_to_a_tool_collides_with_the_first():

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from catalog import write_commands
 
-from mkcmd_agent.runtime.surfaces.search import rank
+from mkcmd_agent.runtime.surfaces.search import Index, rank
 from support import REPO
 
 LINES = (REPO / "tests/runtime/requests.txt").read_text().splitlines()
@@ -22,7 +22,7 @@ def large(request, pristine, tmp_path_factory):
 
 def test_everyday_words_find_the_command(large):
     records = large.describe()["commands"]
-    found = [([r["name"] for r in rank(records, need)], right) for need, right in REQUESTS]
+    found = [([r["name"] for r in rank(Index(records), need)], right) for need, right in REQUESTS]
     assert len(found) == 40
     assert sum(names[:1] == [right] for names, right in found) >= 32
     assert sum(right in names for names, right in found) >= 38

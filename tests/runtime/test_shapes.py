@@ -10,12 +10,12 @@ from typing import Annotated, Literal, NewType, NotRequired, Optional, TypedDict
 import pytest
 
 from mkcmd_agent.runtime.core import Flag, Param
-from mkcmd_agent.runtime.core.fields import declared_keys
-from mkcmd_agent.runtime.core.hints import Hint
-from mkcmd_agent.runtime.core.json_data import Mismatch
-from mkcmd_agent.runtime.core.problems import Problems
-from mkcmd_agent.runtime.core.shape_builder import ShapeBuilder
-from mkcmd_agent.runtime.core.shapes import Reading
+from mkcmd_agent.runtime.core.base.json_data import OutputError
+from mkcmd_agent.runtime.core.parse.field_selection import declared_keys
+from mkcmd_agent.runtime.core.types.problems import Problems
+from mkcmd_agent.runtime.core.types.shape_builder import ShapeBuilder
+from mkcmd_agent.runtime.core.types.shapes import InputConverter
+from mkcmd_agent.runtime.core.types.type_hints import TypeHint
 
 Id = NewType("Id", int)
 Small = Annotated[int, Param(min=1, max=5)]
@@ -37,20 +37,20 @@ class Box:
 
 
 def shape(annotation, output=False):
-    return ShapeBuilder(output=output).build(Hint(annotation, globals()))
+    return ShapeBuilder(output=output).build(TypeHint(annotation, globals()))
 
 
 def read(annotation, value, **options):
-    reading = Reading(Problems(), **options)
+    reading = InputConverter(Problems(), **options)
     return reading.convert(shape(annotation), value, "x"), reading.problems.messages
 
 
 def test_a_hint_is_peeled_to_its_type():
-    hint = Hint(Optional[Annotated["Small", Param(max=9), Flag(short="s")]], globals())  # noqa: UP045
+    hint = TypeHint(Optional[Annotated["Small", Param(max=9), Flag(short="s")]], globals())  # noqa: UP045
     param = hint.merged(Param)
     assert (hint.type, hint.nullable, hint.merged(Flag).short) == (int, True, "s")
     assert (param.min, param.max) == (1, 9)
-    assert Hint(Id, {}).type is int and Hint(int | str | None, {}).members == [int, str]
+    assert TypeHint(Id, {}).type is int and TypeHint(int | str | None, {}).members == [int, str]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_each_path_is_confined_at_any_depth():
 )
 def test_checking_a_result(annotation, good, bad, where):
     shape(annotation, output=True).check(good)
-    with pytest.raises(Mismatch) as raised:
+    with pytest.raises(OutputError) as raised:
         shape(annotation, output=True).check(bad)
     assert raised.value.where == where
 

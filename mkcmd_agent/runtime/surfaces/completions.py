@@ -23,7 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..core import App, ArgvRecord, Place, Record
+    from ..core import App, ArgumentRecord, CommandRecord, RouteNode
 
     Table = dict[str, list[str]]
 
@@ -63,34 +63,37 @@ def run(ctx: CallContext, shell: Literal["bash", "zsh", "fish", "powershell"], /
 
 
 def build_table(app: App) -> Table:
-    records: dict[str, Record] = {}
+    """Return the table that the script looks words up in. The module's docstring lists its keys."""
+    records: dict[str, CommandRecord] = {}
     routes: list[str] = []
     summaries: dict[str, str] = {}
     for listing in (app.argv_listing(), app.built_in_catalog.listing()):
-        records |= {core.route_of(record): record for record in listing.records}
-        routes += map(core.route_of, listing.headings)
+        records |= {core.record_route(record): record for record in listing.records}
+        routes += map(core.record_route, listing.headings)
         summaries |= listing.groups | {each["name"]: each["summary"] for each in listing.headings}
 
     table = global_entries()
-    places = [core.start_of(routes)]  # the core's own matching, so that TAB offers what would run
-    for state, place in enumerate(places):  # it grows as we go
-        if place.arrived and place.arrived.route in records:
-            add_command(table, state, records[place.arrived.route])
-        elif first := records.get(place.walks[0].route) if place.walks else None:
-            group = place.walks[0].name_so_far()
+    nodes = [
+        core.RouteNode.root(routes)
+    ]  # the core's own matching, so that TAB offers what would run
+    for state, node in enumerate(nodes):  # it grows as we go
+        if node.complete and node.complete.route in records:
+            add_command(table, state, records[node.complete.route])
+        elif first := records.get(node.partials[0].route) if node.partials else None:
+            group = node.partials[0].name_so_far()
             add_flags(table, state, [f for f in first["flags"] if core.is_shared_at(f, group)])
-        for word in place.by_next_word:
-            if following := place.after_word(word):
-                table[f"{state} word {word}"] = [str(len(places))]
-                places.append(following)
-                summary = summaries.get(following.walks[0].name_so_far(), "")
+        for word in node.by_next_word:
+            if following := node.after_word(word):
+                table[f"{state} word {word}"] = [str(len(nodes))]
+                nodes.append(following)
+                summary = summaries.get(following.partials[0].name_so_far(), "")
                 table.setdefault(f"{state} words", []).extend([word, core.one_line(summary)])
-        if following := place.after_segment():
-            table[f"{state} segment"] = [str(len(places))]
-            places.append(following)
-            if flag := segment_flag(place, records):
+        if following := node.after_segment():
+            table[f"{state} segment"] = [str(len(nodes))]
+            nodes.append(following)
+            if flag := segment_flag(node, records):
                 table.setdefault(f"{state} value 0", value_kind(flag))
-    for takes_a_topic in core.CORE_ROUTES:
+    for takes_a_topic in app.built_in.core:
         table[f"0 word {takes_a_topic}"] = ["0"]
     return table
 
@@ -105,27 +108,27 @@ def global_entries() -> Table:
     return table
 
 
-def segment_flag(place: Place, records: dict[str, Record]) -> ArgvRecord | None:
-    """The flag that stands in for the segment which comes next."""
-    walk = place.before_segment[0]
-    flags = records[walk.route]["flags"] if walk.route in records else []
-    return next((flag for flag in flags if flag.get("segment") == walk.rest[0]), None)
+def segment_flag(node: RouteNode, records: dict[str, CommandRecord]) -> ArgumentRecord | None:
+    """Return the flag that can be given instead of the route's next segment."""
+    partial = node.before_segment[0]
+    flags = records[partial.route]["flags"] if partial.route in records else []
+    return next((flag for flag in flags if flag.get("segment") == partial.rest[0]), None)
 
 
-def add_command(table: Table, state: int, record: Record) -> None:
+def add_command(table: Table, state: int, record: CommandRecord) -> None:
     add_flags(table, state, record["flags"])
     index = 0
     for entry in record["positionals"]:
         for _ in range(entry.get("words") or 1):
             table[f"{state} value {'rest' if 'multiple' in entry else index}"] = value_kind(entry)
             index += 1
-    for entry in core.argv_records(record):
+    for entry in core.argument_records(record):
         if file_flag := entry.get("fileFlag"):
             table[f"{state} flags"] += [file_flag, core.one_line(entry["description"])]
             table[f"{state} value {file_flag}"] = ["path"]
 
 
-def add_flags(table: Table, state: int, flags: list[ArgvRecord]) -> None:
+def add_flags(table: Table, state: int, flags: list[ArgumentRecord]) -> None:
     offers = table.setdefault(f"{state} flags", [])
     for flag in flags:
         about = core.one_line(flag["description"])
@@ -139,14 +142,15 @@ def add_flags(table: Table, state: int, flags: list[ArgvRecord]) -> None:
             offers += [f"--no-{flag['name'][2:]}", about]
 
 
-def value_kind(entry: ArgvRecord) -> list[str]:
+def value_kind(entry: ArgumentRecord) -> list[str]:
+    """Return what TAB should offer as the value: `choice` and the choices, `path`, or `text`."""
     if choices := entry.get("choiceNames") or entry.get("choices") or entry.get("suggestions"):
         return ["choice", *filter(str.isprintable, map(core.as_text, choices))]
     return ["path" if "path" in entry["type"].replace("|", " ").split() else "text"]
 
 
 def grouped(table: Table, quoted: Callable[[str], str], between: str) -> list[tuple[str, str]]:
-    """Keys with equal values share a case, which keeps a large program's script small."""
+    """Merge the keys that have equal values into one shell case, which keeps the script small."""
     keys: dict[str, list[str]] = {}
     for key, values in table.items():
         if values:
@@ -163,7 +167,7 @@ def fish_quote(text: str) -> str:
 
 
 def dotnet_escaped(text: str) -> str:
-    """For `[regex]::Unescape`. In ASCII, since Windows PowerShell guesses a script's encoding."""
+    """Escape text for `[regex]::Unescape`, in ASCII, since Windows PowerShell guesses encodings."""
 
     def escapes(found: re.Match[str]) -> str:
         return "\\u" + found[0].encode("utf-16-be", "surrogatepass").hex("u", 2).replace("u", "\\u")

@@ -1,4 +1,7 @@
-"""From a need in everyday words to a command: `help --search`, MCP's `find`, and hints."""
+"""Finding a command from a description in everyday words:
+
+`help --search`, MCP's `find`, and hints.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +13,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ..core import App, ArgvRecord, Record
+    from ..core import App, ArgumentRecord, CommandRecord
 
 SHOWN = 5
 MAX_QUERY_WORDS = 24
 MAX_CARD_HELP = 60  # characters for each parameter
-VERBS = [
+VERBS: list[list[str]] = [
     line.split()
     for line in """
     list ls all enumerate browse see
@@ -31,7 +34,7 @@ VERBS = [
     suspend block disable ban deactivate lock
     """.strip().splitlines()
 ]
-NOUNS = [
+NOUNS: list[list[str]] = [
     line.split()
     for line in """
     issue bug ticket
@@ -47,13 +50,14 @@ FILLER = """
 """.split()
 # How much a word counts in each part of a record.
 NAME, SUMMARY, PARAMETERS = 3.0, 1.5, 0.5
-SAYS_JUST_THAT = 2  # for a summary that is the query
+EXACT_SUMMARY_BONUS = 2  # the bonus for a summary that has just the query's words
 BY_SYNONYM, BY_PREFIX = 0.7, 0.6
 UNSPACED = "\u0e00"  # from Thai on, scripts may put no space between words
 WORD_BREAKS = str.maketrans(dict.fromkeys("-_/.,:;!?'\"`()[]<>{}*=|", " "))
 
 
 def stem(word: str) -> str:
+    """Remove a common English ending, so that "issues", "issue" and "issued" compare equal."""
     for ending, replacement in (("ies", "y"), ("ss", "ss"), ("s", ""), ("ing", ""), ("ed", "")):
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             word = word.removesuffix(ending) + replacement
@@ -66,33 +70,36 @@ def words_of(text: str) -> list[str]:
 
 
 def synonyms(word: str, table: list[list[str]] = VERBS) -> list[str]:
+    """Return the words that mean the same as `word`, by default among verbs."""
     return [each for alike in table if stem(word) in map(stem, alike) for each in alike]
 
 
 class Index:
-    """For each word, the records that hold it, and how much it counts in each."""
+    """A search index: for each word, the commands that contain it and its weight in each."""
 
-    def __init__(self, records: list[Record]) -> None:
-        self.size = len(records)
+    def __init__(self, records: list[CommandRecord]) -> None:
+        self.records, self.size = records, len(records)
         self.weights: dict[str, dict[int, float]] = {}
-        holders: dict[tuple[str, float], list[int]] = {}  # many records share a parameter's text
+        commands_by_text: dict[
+            tuple[str, float], list[int]
+        ] = {}  # many records share a parameter's text
         for number, record in enumerate(records):
-            for entry in core.argv_records(record):
-                holders.setdefault((entry["name"], PARAMETERS), []).append(number)
-                holders.setdefault((entry["description"], PARAMETERS), []).append(number)
+            for entry in core.argument_records(record):
+                commands_by_text.setdefault((entry["name"], PARAMETERS), []).append(number)
+                commands_by_text.setdefault((entry["description"], PARAMETERS), []).append(number)
                 for choice in entry.get("choiceNames") or entry.get("choices") or ():
-                    holders.setdefault((str(choice), PARAMETERS), []).append(number)
+                    commands_by_text.setdefault((str(choice), PARAMETERS), []).append(number)
         for weight, key in ((SUMMARY, "summary"), (NAME, "name"), (NAME, "tool")):
             for number, record in enumerate(records):
-                holders.setdefault((str(record.get(key, "")), weight), []).append(number)
-        for (text, weight), numbers in holders.items():  # the heaviest come last, and stay
+                commands_by_text.setdefault((str(record.get(key, "")), weight), []).append(number)
+        for (text, weight), numbers in commands_by_text.items():  # the heaviest come last, and stay
             weights = dict.fromkeys(numbers, weight)
             for word in words_of(text):
                 self.weights.setdefault(word, {}).update(weights)
         self.stems = {word: stem(word) for word in self.weights}
 
     def matches(self, word: str, *, is_verb: bool) -> dict[str, float]:
-        """The known words that a word of the query may mean, and how surely."""
+        """Return the indexed words that a word of the query may mean, each with a confidence."""
         own, alike = stem(word), set(map(stem, synonyms(word, VERBS if is_verb else NOUNS)))
         if word in QUESTION_WORDS:
             return {"list": BY_SYNONYM, "show": BY_SYNONYM / 2}
@@ -110,20 +117,23 @@ class Index:
         return found
 
     def scores(self, matches: dict[str, float]) -> dict[int, float]:
-        """A word that few records hold says more."""
+        """Score each command for one word of the query. A rare word counts for more."""
         best: dict[int, float] = {}
-        for known, sureness in matches.items():
+        for known, confidence in matches.items():
             for number, weight in self.weights.get(known, {}).items():
-                best[number] = max(best.get(number, 0), weight * sureness)
+                best[number] = max(best.get(number, 0), weight * confidence)
         rarity = math.log(2 + self.size / (1 + sum(score > PARAMETERS for score in best.values())))
         return {number: score * rarity for number, score in best.items()}
 
 
-def rank(records: list[Record], query: str) -> list[Record]:
-    """The best few. A verb alone matches nothing, unless it is all that was asked."""
+def rank(index: Index, query: str) -> list[CommandRecord]:
+    """Return the best few commands for a query.
+
+    A verb alone matches only if the query has no noun.
+    """
     words = list(dict.fromkeys(w for w in words_of(query) if w not in FILLER))[:MAX_QUERY_WORDS]
     subjects = [word for word in words if not synonyms(word) and word not in QUESTION_WORDS]
-    index, totals = Index(records), dict[int, float]()
+    records, totals = index.records, dict[int, float]()
     candidates: set[int] = set()
     understood: set[str] = set()
     verb = next(filter(synonyms, words), None)  # a later one is most often a noun: "a file"
@@ -138,14 +148,17 @@ def rank(records: list[Record], query: str) -> list[Record]:
 
     asked = set(map(stem, words))
 
-    def merit(number: int) -> tuple[float, int]:
-        """Less for each word of its name that nobody asked for."""
+    def sort_key(number: int) -> tuple[float, int]:
+        """Return a sort key.
+
+        A command loses points for each word of its name that is not in the query.
+        """
         unasked = sum(word not in understood for word in words_of(records[number]["name"]))
         summary = {stem(w) for w in words_of(records[number]["summary"]) if w not in FILLER}
-        total = totals[number] * (SAYS_JUST_THAT if summary == asked else 1)
+        total = totals[number] * (EXACT_SUMMARY_BONUS if summary == asked else 1)
         return -total * 0.85 ** (unasked + ("deprecated" in records[number])), number
 
-    return [records[number] for number in sorted(candidates, key=merit)[:SHOWN]]
+    return [records[number] for number in sorted(candidates, key=sort_key)[:SHOWN]]
 
 
 def shortened(text: str, length: int) -> str:
@@ -153,17 +166,19 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 3].rpartition(" ")[0] + "..."
 
 
-def heading(record: Record, name: str) -> str:
-    note = core.deprecation(record.get("deprecated"))
-    return core.joined(": ", name, core.joined(" ", shortened(record["summary"], 100), note))
+def heading(record: CommandRecord, name: str) -> str:
+    note = core.deprecation_notice(record.get("deprecated"))
+    return core.join_nonempty(
+        ": ", name, core.join_nonempty(" ", shortened(record["summary"], 100), note)
+    )
 
 
-def card(record: Record) -> list[str]:
-    """Enough to call it."""
+def card(record: CommandRecord) -> list[str]:
+    """Return the lines that describe the best match: enough to call it."""
     lines = [heading(record, record["name"]), f"  {record['usage']}"]
-    entries: list[ArgvRecord] = [
+    entries: list[ArgumentRecord] = [
         {**entry, "description": shortened(entry["description"], MAX_CARD_HELP)}
-        for entry in core.argv_records(record)
+        for entry in core.argument_records(record)
         if "shared" not in entry and entry["name"] != "--yes"
     ]
     for form, about in core.rows_with_fields(record, entries):
@@ -177,20 +192,21 @@ def card(record: Record) -> list[str]:
     return lines
 
 
-def no_match(records: list[Record], query: str, otherwise: str) -> str:
-    groups = dict.fromkeys(record["name"].partition(" ")[0] for record in records)
+def no_match(index: Index, query: str, otherwise: str) -> str:
+    """Return the advice for a query that matches no command."""
+    groups = dict.fromkeys(record["name"].partition(" ")[0] for record in index.records)
     nouns = shortened(", ".join(groups), 400)
     advice = f"No command matches {core.quote(query)}. Try a verb and one of: {nouns}."
     verb = next(filter(synonyms, words_of(query)), "")
-    names = verb and ", ".join(record["name"] for record in rank(records, verb))
-    return core.joined(" ", advice, names and f"By `{verb}` alone: {names}.", otherwise)
+    names = verb and ", ".join(record["name"] for record in rank(index, verb))
+    return core.join_nonempty(" ", advice, names and f"By `{verb}` alone: {names}.", otherwise)
 
 
 def search(app: App, query: str, *, as_json: bool) -> object:
-    records = app.argv_listing().records
-    found = rank(records, query)
+    index = Index(app.argv_listing().records)
+    found = rank(index, query)
     if not found:
-        advice = no_match(records, query, f"`{app.name} --help` lists what there is.")
+        advice = no_match(index, query, f"`{app.name} --help` lists what there is.")
         return {"best": None, "others": [], "hint": advice} if as_json else advice
     if as_json:
         return {
@@ -201,14 +217,14 @@ def search(app: App, query: str, *, as_json: bool) -> object:
     return "\n".join([*card(found[0]), *(["Or:", *others] if others else [])])
 
 
-def meant_by(words: list[str], names: Iterable[str]) -> str | None:
-    """The command whose words these are, in another order or number, or with another verb."""
+def intended_command(words: list[str], names: Iterable[str]) -> str | None:
+    """Return the command that has these words in another order, as plurals, or with a synonym."""
     typed = [{stem(word), *map(stem, synonyms(word))} for text in words for word in words_of(text)]
     fitting = []
     for name in names:
         own = [stem(word) for word in words_of(name)]
         leading = typed[: len(own)]
-        is_said = all(any(word in options for options in leading) for word in own)
-        if is_said and len(leading) == len(own):
+        has_all_words = all(any(word in options for options in leading) for word in own)
+        if has_all_words and len(leading) == len(own):
             fitting.append(name)
     return max(fitting, key=lambda name: len(words_of(name)), default=None)

@@ -7,10 +7,9 @@ import re
 
 from ..core import (
     CONTRACT,
-    MAX_LISTED,
     CallContext,
     CliError,
-    argv_records,
+    argument_records,
     command,
     one_line,
     read_only_error,
@@ -20,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from ..core import App, Record
+    from ..core import App, CommandRecord
 
 FOLDERS = (".agents/skills", ".claude/skills")
 MAX_BODY_BYTES = 11_000  # with the front matter, under 16 KB
@@ -48,7 +47,7 @@ def run(ctx: CallContext, install: bool = False) -> str | dict[str, list[str]]:
         raise read_only_error("skill --install")
     files = [f"{folder}/{name}/SKILL.md" for folder in FOLDERS]
     try:
-        write_all({target(ctx, file) for file in files}, text)
+        install_files({target(ctx, file) for file in files}, text)
     except OSError as error:
         message = f"Cannot write {error.filename or 'the skill'}: {error.strerror}."
         raise CliError(message, code="write_failed", hint="Check that folder.") from None
@@ -67,8 +66,9 @@ def front_matter(app: App, name: str) -> str:
 
 
 def body(app: App) -> str:
+    """Return the skill's text: every command if there are few, or else how to search for one."""
     count = len(app.commands.routes())
-    if count <= MAX_LISTED:
+    if not app.router.has_many_commands():
         text = full_body(
             app, [line for r in app.argv_listing().records for line in command_lines(r)]
         )
@@ -107,29 +107,33 @@ Add `--json` to each call but `describe`. Stdout is then exactly one line, one o
 """
 
 
-def command_lines(record: Record) -> list[str]:
+def command_lines(record: CommandRecord) -> list[str]:
     summary = prose(record["summary"]) + (" (deprecated)" if "deprecated" in record else "")
     lines = [f"- {code(record['usage'])}: {summary}".rstrip(": ")]
     if secrets := [code(secret["name"]) for secret in record.get("secrets") or ()]:
         lines.append(f"  - Reads {', '.join(secrets)} from the environment.")
-    for entry in argv_records(record):
+    for entry in argument_records(record):
         if entry["required"] and (variable := entry.get("env")):
             lines.append(f"  - {code(variable)} can supply {code(entry['name'])}.")
     return lines + [f"  - Example: {code(example)}" for example in record["examples"][:1]]
 
 
 def code(text: str) -> str:
+    """Format text as Markdown code, whatever backticks it contains."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     gap = " " if "`" in text else ""
     return f"{fence}{gap}{one_line(text)}{gap}{fence}"
 
 
 def prose(text: str) -> str:
+    """Escape text so that Markdown shows it as it is."""
     return re.sub(r"[\\`*_\[\]<>&~]", r"\\\g<0>", one_line(text))
 
 
 def sealed(text: str) -> str:
-    """With a last line that tells later whether anyone has edited the file."""
+    """Add a last line with the text's hash, which later shows whether someone has
+    edited the file.
+    """
     from hashlib import sha256
 
     text = text.encode(errors="replace").decode()
@@ -137,6 +141,10 @@ def sealed(text: str) -> str:
 
 
 def target(ctx: CallContext, file: str) -> Path:
+    """Return the path to install the skill at.
+
+    Refuse an edited file, or a symlink that leads out.
+    """
     path = ctx.path(file)
     if not path.is_relative_to(ctx.path(".")):
         message = f"{file} leads out of this folder through a symlink."
@@ -149,14 +157,15 @@ def target(ctx: CallContext, file: str) -> Path:
     return path
 
 
-def write_all(paths: set[Path], text: str) -> None:
-    drafts = {path: path.with_name(f".SKILL.md.{os.getpid()}") for path in paths}
+def install_files(paths: set[Path], text: str) -> None:
+    """Write the text to temporary files first, so that a failure leaves the old skills in place."""
+    temporary = {path: path.with_name(f".SKILL.md.{os.getpid()}") for path in paths}
     try:
-        for draft in drafts.values():
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(text.encode())
-        for path, draft in drafts.items():
-            draft.replace(path)
+        for file in temporary.values():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text.encode())
+        for path, file in temporary.items():
+            file.replace(path)
     finally:
-        for draft in filter(os.path.exists, drafts.values()):
-            draft.unlink()
+        for file in filter(os.path.exists, temporary.values()):
+            file.unlink()

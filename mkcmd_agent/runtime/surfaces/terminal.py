@@ -10,8 +10,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ..core import ErrorJson
-
 BOLD, RED, CYAN, YELLOW = "1", "1;31", "36", "33"
 WIDEST_PROSE = 100
 NARROWEST_COLUMN = 6
@@ -19,12 +17,14 @@ GAP = "  "
 
 
 def cut(text: str, width: int) -> str:
+    """Shorten text to `width` columns, with an ellipsis if anything is left out."""
     if display_width(text) <= width:
         return text
     return split_at(text, width - 1)[0] + "…"
 
 
 def split_at(text: str, width: int) -> tuple[str, str]:
+    """Split text in two, so that the first part takes at most `width` columns."""
     used = 0
     for index, character in enumerate(text):
         used += display_width(character)
@@ -38,7 +38,10 @@ def padded(text: str, width: int) -> str:
 
 
 def wrapped(words: Sequence[str], width: int) -> list[str]:
-    """Only a word that is wider than a whole line is split, as in Chinese or Japanese."""
+    """Fill lines with words.
+
+    A word that is wider than a line is split, as in Chinese or Japanese.
+    """
     lines = [""]
     for word in words:
         if lines[-1] and display_width(f"{lines[-1]} {word}") > width:
@@ -50,12 +53,14 @@ def wrapped(words: Sequence[str], width: int) -> list[str]:
 
 
 def hanging(opening: str, words: Sequence[str], width: int, indent: int) -> list[str]:
-    """`opening`, which shows as `indent` columns, and then the words in a block beside it."""
+    """Wrap words in a block to the right of `opening`, which is `indent` columns wide."""
     first, *rest = wrapped(words, max(width - indent, 10))
     return [(opening + first).rstrip(), *(" " * indent + line for line in rest)]
 
 
 class TerminalLayout(Layout):
+    """Wraps and colours text for the width of a terminal."""
+
     def __init__(self, descriptor: int) -> None:
         super().__init__(at_terminal=True)
         columns = os.environ.get("COLUMNS", "")
@@ -63,11 +68,11 @@ class TerminalLayout(Layout):
         self.width = max(self.width or 80, 20)
         self.has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
-    def painted(self, text: str, colour: str) -> str:
+    def coloured(self, text: str, colour: str) -> str:
         return f"\x1b[{colour}m{text}\x1b[0m" if self.has_colour and text else text
 
     def prose(self, text: str) -> list[str]:
-        """Paragraphs are filled again. Indented lines and list items keep their own breaks."""
+        """Wrap paragraphs again. Indented lines and list items keep their own line breaks."""
         units: list[str] = []
         for line in escape_controls(text).split("\n"):
             starts_anew = not line or line[0] in " -*#`|" or line.partition(".")[0].isdigit()
@@ -90,17 +95,17 @@ class TerminalLayout(Layout):
                 words[-1] += f" {word}"
             else:
                 words.append(word)
-        return hanging(self.painted("Usage:", BOLD) + " ", words, self.width, len("Usage: "))
+        return hanging(self.coloured("Usage:", BOLD) + " ", words, self.width, len("Usage: "))
 
     def section(self, title: str, rows: Sequence[Sequence[str]]) -> list[str]:
-        lines = ["", self.painted(f"{title}:", BOLD)]
-        if len(rows[0]) == 1:  # examples, which must stay fit to be pasted
+        lines = ["", self.coloured(f"{title}:", BOLD)]
+        if len(rows[0]) == 1:  # examples are not wrapped, so that they can be pasted
             return lines + [GAP + row[0] for row in rows]
         widths = [display_width(name) for name, _ in rows]
         column = max((width for width in widths if width <= self.width * 2 // 5), default=4)
         indent = column + 2 * len(GAP)
         for (name, about), width in zip(rows, widths, strict=True):
-            opening = GAP + self.painted(name, CYAN) + " " * (column - width) + GAP
+            opening = GAP + self.coloured(name, CYAN) + " " * (column - width) + GAP
             if width > column and about:
                 lines.append(opening.rstrip())
                 opening = " " * indent
@@ -108,7 +113,10 @@ class TerminalLayout(Layout):
         return lines
 
     def table(self, columns: list[list[str]], indent: int) -> list[str]:
-        """The widest columns give way first. With no room for them all, it is no table."""
+        """Fit a table to the terminal by cutting its widest columns.
+
+        Return no lines if it cannot fit.
+        """
         widths = [max(map(display_width, column)) for column in columns]
         room = self.width - indent - len(GAP) * (len(columns) - 1)
         widest = min(max(widths), room)
@@ -121,22 +129,22 @@ class TerminalLayout(Layout):
             for column, width in zip(columns, widths, strict=True)
         ]
         header, *rows = (GAP.join(row).rstrip() for row in zip(*cells, strict=True))
-        return [self.painted(header, BOLD), *rows]
+        return [self.coloured(header, BOLD), *rows]
 
-    def error(self, error: ErrorJson) -> str:
+    def error(self, message: str, hint: str | None) -> str:
         lines: list[str] = []
-        for line in escape_controls(error["message"]).split("\n"):
-            opening = " " * len("error: ") if lines else self.painted("error:", RED) + " "
+        for line in escape_controls(message).split("\n"):
+            opening = " " * len("error: ") if lines else self.coloured("error:", RED) + " "
             fits = display_width(line) + len("error: ") <= self.width
             lines += (
                 [opening + line]
                 if fits
                 else hanging(opening, line.split(" "), self.width, len("error: "))
             )
-        advice, found, example = escape_controls(error.get("hint") or "").partition("Example: ")
-        opening = self.painted("hint:", YELLOW) + " "
+        advice, found, example = escape_controls(hint or "").partition("Example: ")
+        opening = self.coloured("hint:", YELLOW) + " "
         if advice:
             lines += hanging(opening, advice.split(), self.width, len("hint: "))
-        if found:  # in one piece, to be pasted
+        if found:  # not wrapped, so that it can be pasted
             lines.append((" " * len("hint: ") if advice else opening) + found + example)
         return "\n".join(lines) + "\n"

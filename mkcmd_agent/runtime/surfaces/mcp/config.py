@@ -6,7 +6,15 @@ import os
 import sys
 from typing import Literal
 
-from ...core import CallContext, Record, UsageError, argv_records, command, dump_json, tool_name
+from ...core import (
+    CallContext,
+    CommandRecord,
+    UsageError,
+    argument_records,
+    command,
+    dump_json,
+    tool_name,
+)
 from .serve import root_folder, shared_flags
 
 MAX_DIRECT_TOOLS = 100
@@ -28,6 +36,8 @@ def run(
         host: The program that will start the server.
         root: The folder that the server will work in.
     """
+    import json
+
     app = ctx.app
     program, *args = [*own_command(app.name), "mcp", "serve", "--root", root_folder(root)]
     args += shared_tokens(ctx)
@@ -41,27 +51,29 @@ def run(
     ctx.log(f"Merge this into {FILES[host]}.")
 
     if host == "codex":
-        passed_on = [*variables, f"{app.env_prefix}_READ_ONLY"]  # it passes on no others
-        table = {"command": program, "args": args, "env_vars": passed_on}
+        forwarded = [*variables, f"{app.env_prefix}_READ_ONLY"]  # it passes on no others
+        table = {"command": program, "args": args, "env_vars": forwarded}
         # JSON's strings and arrays are TOML's too, but for a bare DEL.
         lines = [f"{key} = {dump_json(value)}" for key, value in table.items() if value]
         return "\n".join([f"[mcp_servers.{name}]", *lines]).replace("\x7f", "\\u007f")
     server: dict[str, object] = {"type": "stdio", "command": program, "args": args}
     if variables:
         server["env"] = {key: reference(host, key, needed) for key, needed in variables.items()}
-    return dump_json({"servers" if host == "vscode" else "mcpServers": {name: server}}, indent=2)
+    document = {"servers" if host == "vscode" else "mcpServers": {name: server}}
+    return json.dumps(document, indent=2, ensure_ascii=False)
 
 
 def shared_tokens(ctx: CallContext) -> list[str]:
+    """Return the setup's flags that `mcp config` was given, as arguments for `mcp serve`."""
     parameters, tokens = ctx.app.built_in.load("mcp config").parameters, []
     for name, value in shared_flags(ctx, "mcp config").items():
         parameter = parameters[name]
-        if name not in ctx.app.built_in.load("mcp serve").passed_on:
-            message = f"`mcp serve` has a {parameter.spelling} of its own."
-            raise UsageError(message, "Set the program's through its variable.")
+        if name not in ctx.app.built_in.load("mcp serve").forwarded:
+            message = f"The setup's {parameter.spelling} conflicts with a flag of `mcp serve`."
+            raise UsageError(message, "Set it through its environment variable instead.")
         if parameter.flag.count:
             tokens += [parameter.spelling] * int(value)
-        elif parameter.is_switch:
+        elif parameter.is_boolean_flag:
             tokens.append(parameter.spelling if value else f"--no-{parameter.word}")
         else:
             for each in value if parameter.repeats and isinstance(value, list) else [value]:
@@ -70,11 +82,13 @@ def shared_tokens(ctx: CallContext) -> list[str]:
     return tokens
 
 
-def variables_of(tools: list[Record]) -> dict[str, bool]:
-    """Only names, never values; true if a tool needs it."""
+def variables_of(tools: list[CommandRecord]) -> dict[str, bool]:
+    """Return the names of the environment variables that tools read, and whether each
+    is required.
+    """
     variables: dict[str, bool] = {}
     for record in tools:
-        for entry in argv_records(record):
+        for entry in argument_records(record):
             if variable := entry.get("env"):
                 variables.setdefault(variable, False)
         for secret in record.get("secrets") or ():
@@ -83,6 +97,7 @@ def variables_of(tools: list[Record]) -> dict[str, bool]:
 
 
 def reference(host: str, variable: str, required: bool) -> str:
+    """Return the host's syntax for passing an environment variable on to the server."""
     if host != "claude-code":
         return f"${{env:{variable}}}"
     # Without a default, Claude Code would pass an unset variable on as the text `${NAME}`.
@@ -90,12 +105,12 @@ def reference(host: str, variable: str, required: bool) -> str:
 
 
 def own_command(name: str) -> list[str]:
-    """How to start this program from any folder, with any PATH."""
+    """Return the command that starts this program from any folder, with any PATH."""
     script = os.path.abspath(sys.argv[0])
     spec = sys.modules["__main__"].__spec__
     if getattr(sys, "frozen", False):
         return [sys.executable]
-    if runner := command_past_cache(name):
+    if runner := cached_runner_command(name):
         return runner
     if spec and spec.parent:
         return [sys.executable, "-m", spec.parent]
@@ -104,8 +119,10 @@ def own_command(name: str) -> list[str]:
     return [script if os.path.exists(script) else script + ".exe"]
 
 
-def command_past_cache(name: str) -> list[str] | None:
-    """`uvx` and `pipx run` install into a cache, which they prune. Such a host must ask them."""
+def cached_runner_command(name: str) -> list[str] | None:
+    """Return a `uvx` or `pipx run` command if this program runs from their cache, which
+    they prune.
+    """
     import json
     import shutil
     from importlib import metadata

@@ -7,18 +7,18 @@ import sys
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 
 from ...core import (
     CliError,
     dump_json,
-    end_session,
     error_json,
-    ignore_os_error,
+    kill_process_tree,
     start_in_job,
+    write_all,
     write_stderr,
 )
-from .serve import WORKER_VARIABLE
-from .wire import AT_ONCE, GRACE_SECONDS, NO_COMMAND, THIS_COMMAND, utf8_json, write_all
+from .wire import GRACE_SECONDS, KILL, RETIRE, REUSE_FOR_SAME, WORKER_VARIABLE, utf8_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ MAX_READERS = 8
 
 
 class Job:
-    """One call of a command. The protocol's subclass hears how it goes."""
+    """One call of a command. The protocol's subclass is told of its progress and its result."""
 
     def __init__(self, route: str, arguments: JsonObject, *, may_write: bool) -> None:
         self.route, self.arguments, self.may_write = route, arguments, may_write
@@ -50,7 +50,7 @@ class Job:
 
 
 class Launcher:
-    """Starts this program again, as it was started itself."""
+    """Starts workers, each by running this program again with the same interpreter and options."""
 
     def __init__(self, root: str, read_only: bool, shared_flags: JsonObject) -> None:
         self.settings = (root, read_only, shared_flags)
@@ -59,7 +59,7 @@ class Launcher:
         is_frozen = getattr(sys, "frozen", False)
         self.argv = [sys.executable, *([] if is_frozen else own_words), "mcp", "serve"]
 
-    def launch(self, pipes: list[int]) -> Popen[bytes]:
+    def launch(self, pipes: list[int]) -> Popen[Any]:
         import subprocess
 
         options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -78,6 +78,8 @@ class Launcher:
 
 
 class WorkerProcess:
+    """The server's handle on one worker, with a thread that reads the worker's messages."""
+
     def __init__(self, pool: Pool) -> None:
         import pickle  # only now, as it would slow the start of the server
 
@@ -86,7 +88,7 @@ class WorkerProcess:
         self.job_number = 0
         self.only_route: str | None = None  # set once its imports have changed the environment
         self.deadline: threading.Timer | None = None
-        self.programs: set[int] = set()  # the sessions of its `ctx.exec`
+        self.programs: set[int] = set()  # the pids of its running `ctx.exec` children
         (cancellations, self.cancellations), (lifeline, self.lifeline) = os.pipe(), os.pipe()
         try:
             self.process: Any = pool.launcher.launch([cancellations, lifeline])
@@ -102,10 +104,18 @@ class WorkerProcess:
         self.listener.start()
 
     def send(self, message: object) -> bool:
-        return ignore_os_error(write_all, self.process.stdin.fileno(), self.pickle.dumps(message))
+        """Send a message to the worker. Return False if it has died."""
+        try:
+            write_all(self.process.stdin.raw.write, self.pickle.dumps(message))
+        except OSError:
+            return False
+        return True
 
     def begin(self, job: Job) -> bool:
-        """False if it had died, and so cannot have read the job."""
+        """Give the worker a job.
+
+        Return False if it had died, so that the job certainly did not run.
+        """
         self.job_number += 1
         self.job, job.worker = job, self
         if self.send((self.job_number, job.route, job.arguments, job.wants_progress)):
@@ -115,12 +125,14 @@ class WorkerProcess:
         return False
 
     def cancel(self) -> None:
-        ignore_os_error(os.write, self.cancellations, b"%d\n" % self.job_number)
-        self.deadline = threading.Timer(GRACE_SECONDS, self.kill_if_still_on, [self.job])
+        """Ask the worker to stop its job, and kill it if it has not done so in time."""
+        with suppress(OSError):
+            os.write(self.cancellations, b"%d\n" % self.job_number)
+        self.deadline = threading.Timer(GRACE_SECONDS, self.kill_if_still_running, [self.job])
         self.deadline.daemon = True
         self.deadline.start()
 
-    def kill_if_still_on(self, job: Job) -> None:
+    def kill_if_still_running(self, job: Job) -> None:
         with self.pool.lock:
             if self.job is job:
                 self.pool.workers.discard(self)  # so that it gets no other job
@@ -128,9 +140,10 @@ class WorkerProcess:
 
     def kill(self) -> None:
         for leader in (self.process.pid, *self.programs):
-            end_session(leader)
+            kill_process_tree(leader)
 
     def listen(self) -> None:
+        """Handle the worker's messages until it exits or must be replaced."""
         last: tuple[str, bytes] | None = None
         try:
             while last is None:
@@ -143,22 +156,22 @@ class WorkerProcess:
                     self.job.progress(*parts)
                 elif kind == "piece":
                     self.job.add_piece(*parts)
-                elif parts[1] in (NO_COMMAND, AT_ONCE):
-                    last = kind, parts[0]  # answered only once nothing of the call runs on
-                    if parts[1] == NO_COMMAND:
+                elif parts[1] in (RETIRE, KILL):
+                    last = kind, parts[0]  # the reply waits until the worker has ended
+                    if parts[1] == RETIRE:
                         self.wait_for_exit()
                 else:
-                    self.only_route = self.job.route if parts[1] == THIS_COMMAND else None
+                    self.only_route = self.job.route if parts[1] == REUSE_FOR_SAME else None
                     self.pool.release(self, kind, parts[0])
                 del parts
         except Exception:  # it has died, perhaps in the middle of a message
             self.wait_for_exit()
         self.kill()
         self.process.wait()
-        self.pool.bury(self, *(last or self.crash_report()))
+        self.pool.reap(self, *(last or self.crash_report()))
 
     def wait_for_exit(self) -> None:
-        """A moment, for its exit handlers."""
+        """Give the worker a second to run its exit handlers."""
         import subprocess
 
         try:
@@ -175,7 +188,7 @@ class WorkerProcess:
         return "error", dump_json(error_json(error)).encode()
 
     def await_end(self, seconds: float) -> None:
-        """With its stdin closed, it gets a moment for its exit handlers, but none for threads."""
+        """Wait for a worker whose stdin is closed to exit, and kill it after `seconds`."""
         self.listener.join(max(seconds, 0))
         if self.listener.is_alive():
             self.kill()
@@ -189,6 +202,8 @@ class WorkerProcess:
 
 
 class Lane:
+    """A queue of jobs, of which at most `width` run at a time."""
+
     def __init__(self, width: int) -> None:
         self.free = width
         self.waiting: deque[Job] = deque()
@@ -201,7 +216,7 @@ class Pool:
         self.launcher = launcher
         self.lanes = {True: Lane(1), False: Lane(MAX_READERS)}  # by `may_write`
         self.workers: set[WorkerProcess] = set()
-        self.idle: list[WorkerProcess] = []  # the last is the warmest
+        self.idle: list[WorkerProcess] = []  # most recently used last
         self.lock = threading.RLock()
         self.unfinished = 0
         self.drained = threading.Condition(self.lock)
@@ -213,10 +228,11 @@ class Pool:
             self.dispatch(self.lanes[job.may_write])
 
     def dispatch(self, lane: Lane) -> None:
+        """Start waiting jobs while their lane has room."""
         while lane.free and lane.waiting:
             job = lane.waiting.popleft()
             if job.cancelled:
-                self.settle(job, "error", b"")
+                self.finish_job(job, "error", b"")
                 continue
             try:
                 self.assign(job)
@@ -224,25 +240,27 @@ class Pool:
             except OSError as error:
                 write_stderr(f"error: Cannot start a worker: {error}\n")
                 failure = CliError(f"No worker could start, so it did not run: {error}.")
-                self.settle(job, "error", utf8_json(dump_json(error_json(failure))))
+                self.finish_job(job, "error", utf8_json(dump_json(error_json(failure))))
 
     def assign(self, job: Job) -> None:
+        """Give a job to an idle worker that may run its command, or else to a new worker."""
         for worker in reversed(self.idle[:]):
             if worker.only_route in (None, job.route):
                 self.idle.remove(worker)
                 if worker.begin(job):
                     return
         if self.idle and len(self.workers) > MAX_READERS:
-            coldest = self.idle.pop(0)
-            self.workers.discard(coldest)
-            coldest.process.stdin.close()
-            threading.Thread(target=coldest.await_end, args=[1], daemon=True).start()
+            oldest = self.idle.pop(0)
+            self.workers.discard(oldest)
+            oldest.process.stdin.close()
+            threading.Thread(target=oldest.await_end, args=[1], daemon=True).start()
         worker = WorkerProcess(self)
         self.workers.add(worker)
         if not worker.begin(job):
             raise OSError("it ended at once")
 
-    def settle(self, job: Job, kind: str, data: bytes) -> None:
+    def finish_job(self, job: Job, kind: str, data: bytes) -> None:
+        """Report a job's outcome, and wake `drain` if it was the last one."""
         try:
             job.finish(kind, data)
         finally:
@@ -252,7 +270,7 @@ class Pool:
                     self.drained.notify()
 
     def release(self, worker: WorkerProcess, kind: str, data: bytes) -> None:
-        """Its job, if it had one, is over."""
+        """Finish the worker's job, if it has one, and start the next job of that lane."""
         with self.lock:
             job, worker.job = worker.job, None
             if job is None:
@@ -262,12 +280,13 @@ class Pool:
                 worker.deadline.cancel()
             if worker in self.workers:
                 self.idle.append(worker)
-        self.settle(job, kind, data)  # before the next writer starts, to keep their order
+        self.finish_job(job, kind, data)  # before the next writer starts, to keep their order
         with self.lock:
             self.lanes[job.may_write].free += 1
             self.dispatch(self.lanes[job.may_write])
 
-    def bury(self, worker: WorkerProcess, kind: str, data: bytes) -> None:
+    def reap(self, worker: WorkerProcess, kind: str, data: bytes) -> None:
+        """Forget a worker whose process has ended, and finish its job with this outcome."""
         with self.lock:
             self.workers.discard(worker)
             if worker in self.idle:
@@ -283,6 +302,7 @@ class Pool:
             job.cancelled = True
 
     def drain(self, seconds: float | None = None) -> None:
+        """Wait until all submitted jobs have finished."""
         with self.lock:
             self.drained.wait_for(lambda: not self.unfinished, seconds)
 

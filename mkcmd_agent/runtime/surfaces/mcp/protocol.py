@@ -13,17 +13,18 @@ import threading
 from ... import core
 from ...core import MAX_INPUT_BYTES, dump_json, load_json, quote, without_none
 from .pool import Job, Pool
-from .spool import READER, Draft
-from .tools import tool_hint
-from .wire import GRACE_SECONDS, utf8_json, write_all
+from .spool import RESULT_READER, SpoolFile
+from .tools import CommandCall, tool_hint
+from .wire import GRACE_SECONDS, utf8_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from io import FileIO
     from typing import Any, BinaryIO
 
     from ...core import JsonObject
-    from .tools import Toolbox
+    from .tools import Toolbox, ToolSet
 
     Reply = Callable[[str | None], None]  # None: this message gets no reply
 
@@ -52,17 +53,19 @@ class Request:
 
 
 class ToolCall(Job):
+    """A job that sends its progress and its result to the host, as JSON-RPC messages."""
+
     def __init__(self, server: Server, request: Request, tool: str, arguments: JsonObject) -> None:
         toolbox = server.toolbox
         super().__init__(toolbox.routes[tool], arguments, may_write=not toolbox.is_read_only(tool))
         self.server, self.request = server, request
         self.token = request.meta.get("progressToken")
         self.wants_progress = type(self.token) in (str, int)
-        self.draft: Draft | None = None
+        self.spool_file: SpoolFile | None = None
 
     def add_piece(self, data: bytes) -> None:
-        self.draft = self.draft or Draft()
-        self.draft.write(data)
+        self.spool_file = self.spool_file or SpoolFile()
+        self.spool_file.write(data)
 
     def progress(self, done: float, total: float | None, message: str) -> None:
         params = {"progressToken": self.token, "progress": done, "total": total}
@@ -73,27 +76,29 @@ class ToolCall(Job):
 
     def finish(self, kind: str, data: bytes) -> None:
         server, request = self.server, self.request
-        with server.counting:
+        with server.state_lock:
             if server.calls.get(request.id) is self:
                 del server.calls[request.id]
             server.waiting_bytes -= request.size
-        if self.draft and (self.cancelled or kind == "error"):
-            self.draft.discard()
+        if self.spool_file and (self.cancelled or kind == "error"):
+            self.spool_file.discard()
         if self.cancelled:
             return request.reply(None)
-        server.respond(request, server.toolbox.spool.tool_result(kind, data, self.draft))
+        server.respond(request, server.toolbox.spool.tool_result(kind, data, self.spool_file))
 
 
 class Server:
-    def __init__(self, toolbox: Toolbox, pool: Pool, replies: int) -> None:
-        self.toolbox, self.pool, self.replies = toolbox, pool, replies
+    def __init__(self, toolbox: Toolbox, tools: ToolSet, pool: Pool, replies: FileIO) -> None:
+        self.toolbox, self.tools, self.pool, self.replies = toolbox, tools, pool, replies
         self.info = {"name": toolbox.app.name, "version": toolbox.app.version}
-        stamp = {"resultType": "complete", "_meta": {META + "serverInfo": self.info}}
-        self.stamp = dump_json(stamp)  # the keys that each stateless result must have
+        stateless_keys = {"resultType": "complete", "_meta": {META + "serverInfo": self.info}}
+        self.stateless_keys = dump_json(
+            stateless_keys
+        )  # the keys that each stateless result must have
         self.agreed_version: str | None = None
         self.calls: dict[object, ToolCall] = {}
         self.waiting_bytes = 0
-        self.counting, self.writing = threading.Lock(), threading.Lock()
+        self.state_lock, self.write_lock = threading.Lock(), threading.Lock()
         self.host_has_gone = False
 
     def run(self, requests: BinaryIO) -> None:
@@ -101,7 +106,7 @@ class Server:
         try:
             while not self.host_has_gone and (line := requests.readline(MAX_INPUT_BYTES + 2)):
                 if len(line) > MAX_INPUT_BYTES and len(line.rstrip(b"\r\n")) > MAX_INPUT_BYTES:
-                    self.refuse_long(line, requests)
+                    self.reject_long_line(line, requests)
                 elif not line.isspace():
                     self.read_line(line)
             self.pool.drain()
@@ -121,13 +126,14 @@ class Server:
             return
         data = utf8_json(text + "\n")
         try:
-            with self.writing:
-                write_all(self.replies, data)
+            with self.write_lock:
+                core.write_all(self.replies.write, data)
         except OSError:
             self.host_has_gone = True
             self.cancel_all()
 
-    def refuse_long(self, start: bytes, requests: BinaryIO) -> None:
+    def reject_long_line(self, start: bytes, requests: BinaryIO) -> None:
+        """Skip the rest of a line that is too long, and reply with an error."""
         end = start
         while not end.endswith(b"\n") and (more := requests.readline(1 << 20)):
             end = end[-200:] + more
@@ -148,10 +154,11 @@ class Server:
             self.receive(message, self.send, len(line))
 
     def batch_reply(self, count: int) -> Reply:
+        """Return a function that collects the replies to a batch, and sends them after the last."""
         texts: list[str | None] = []
 
         def collect(text: str | None) -> None:
-            with self.counting:
+            with self.state_lock:
                 texts.append(text)
                 complete = len(texts) == count
             if complete and any(texts):
@@ -160,6 +167,7 @@ class Server:
         return collect
 
     def receive(self, message: Any, reply: Reply, size: int) -> None:
+        """Handle one JSON-RPC message. `size` is its length in bytes."""
         id = message.get("id") if type(message) is dict else None
         id = id if type(id) in (str, int) else None
         try:
@@ -167,7 +175,7 @@ class Server:
                 raise ProtocolError(INVALID_REQUEST, "Expected a JSON-RPC 2.0 object.")
             method, params = message.get("method"), message.get("params")
             if method is None and ("result" in message or "error" in message):
-                return reply(None)  # a response, though we ask nothing
+                return reply(None)  # a response, although we send no requests
             if type(method) is not str or (id is None and "id" in message):
                 raise ProtocolError(INVALID_REQUEST, "Expected a method, and a text or integer id.")
             if id is None:
@@ -181,10 +189,11 @@ class Server:
             self.respond(request, dump_json(self.answer(method, params, request.is_stateless)))
         except ProtocolError as error:
             reply(self.error_reply(id, error))
-        except Exception as error:  # no line may end the server
+        except Exception as error:  # one bad message must not stop the server
             reply(self.error_reply(id, ProtocolError(INTERNAL_ERROR, quote(error))))
 
     def checked_params(self, method: str, params: Any) -> JsonObject:
+        """Validate a request's `params` and protocol version, and return them with a `_meta`."""
         params = {} if params is None else params
         if type(params) is not dict or type(meta := params.get("_meta") or {}) is not dict:
             raise ProtocolError(INVALID_PARAMS, "`params` and its `_meta` must be objects.")
@@ -206,6 +215,7 @@ class Server:
         return params
 
     def answer(self, method: str, params: JsonObject, is_stateless: bool) -> JsonObject:
+        """Return the result of any request other than `tools/call`."""
         cache = {"ttlMs": 0, "cacheScope": "private"} if is_stateless else {}
         if method == "initialize" and not is_stateless:
             asked = params.get("protocolVersion")
@@ -218,7 +228,7 @@ class Server:
         if method == "tools/list":
             if params.get("cursor"):
                 raise ProtocolError(INVALID_PARAMS, "Unknown cursor: the list has one page.")
-            return {"tools": self.toolbox.listing(), **cache}
+            return {"tools": self.tools.listing(), **cache}
         raise ProtocolError(METHOD_NOT_FOUND, f"Unknown method: {quote(method)}.")
 
     def about(self) -> JsonObject:
@@ -226,11 +236,14 @@ class Server:
 
     def respond(self, request: Request, result: str) -> None:
         if request.is_stateless:
-            result = f"{result[:-1]},{self.stamp[1:]}"
+            result = f"{result[:-1]},{self.stateless_keys[1:]}"
         id = request.id if type(request.id) is int else dump_json(request.id)
         request.reply(f'{{"jsonrpc":"2.0","id":{id},"result":{result}}}')
 
     def error_reply(self, id: object, error: ProtocolError) -> str | None:
+        """Return the text of an error reply, or None if this revision cannot send one without an
+        id.
+        """
         if id is None and (self.agreed_version or OPTIONAL_ID_VERSION) < OPTIONAL_ID_VERSION:
             core.write_stderr(f"warning: {error.error['message']}\n")
             return None
@@ -240,25 +253,21 @@ class Server:
         arguments = {} if arguments is None else arguments
         if not isinstance(tool, str) or not isinstance(arguments, dict):
             raise ProtocolError(INVALID_PARAMS, "Expected a `name` and an object of `arguments`.")
-        if tool not in self.toolbox.names():
-            hint = tool_hint(
-                tool, self.toolbox.names(), self.toolbox.app.built_in.surface("search")
-            )
+        if tool not in self.tools.names():
+            hint = tool_hint(tool, self.tools.names(), self.toolbox.app.built_in.surface("search"))
             raise ProtocolError(
-                INVALID_PARAMS, core.joined(" ", f"Unknown tool: {quote(tool)}.", hint)
+                INVALID_PARAMS, core.join_nonempty(" ", f"Unknown tool: {quote(tool)}.", hint)
             )
-        finder = self.toolbox.finder
         try:
-            if tool == READER:
+            if tool == RESULT_READER:
                 return self.respond_at_once(request, "result", self.read_spool(arguments))
-            if finder and tool not in finder.callers:
-                return self.respond_at_once(request, "result", finder.find(arguments))
-            if finder:
-                tool, arguments = finder.target(tool, arguments)
+            target = self.tools.resolve(tool, arguments)
         except core.CliError as error:
             return self.respond_at_once(request, "error", core.error_json(error))
-        call = ToolCall(self, request, tool, arguments)
-        with self.counting:
+        if not isinstance(target, CommandCall):
+            return self.respond_at_once(request, "result", target)
+        call = ToolCall(self, request, target.tool, target.arguments)
+        with self.state_lock:
             if request.id in self.calls and not self.calls[request.id].cancelled:
                 raise ProtocolError(INVALID_REQUEST, "A call with this id is still running.")
             if self.waiting_bytes + request.size > MAX_WAITING_BYTES:
@@ -281,7 +290,7 @@ class Server:
 
 
 def salvage_id(start: bytes, end: bytes) -> object:
-    """The id of a message that we will not parse, so that its sender is not left waiting."""
+    """Find the id of a message that we cannot parse, so that its sender still gets an error."""
     try:  # it may only have a repeated key, or be a little too deep
         found = json.loads(start)["id"]
         return found if type(found) in (str, int) else None

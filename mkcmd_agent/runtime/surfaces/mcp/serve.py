@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 
 from ...core import CallContext, UsageError, command, expand_home, flush_standard_streams
+from .wire import WORKER_VARIABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ...core import JsonObject
+    from io import FileIO
 
-WORKER_VARIABLE = "MKCMD_MCP_WORKER"  # set by the server, to the worker's extra pipes
+    from ...core import JsonObject
 
 
 @command(read_only=True)
@@ -29,49 +30,46 @@ def run(
         only: Offer only this group or command.
         search: Offer `find` and a few calling tools, in place of one tool for each command.
     """
-    # These are ours alone: a command, or a program that it starts, sees an empty stdin.
+    # Requests come on a private copy of stdin. A command, and its children, see an empty one.
     incoming = open(os.dup(0), "rb", closefd=False)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     if pipes := os.environ.pop(WORKER_VARIABLE, None):
         from .worker import Worker
 
-        return Worker(ctx.app, incoming, take_stdout(ctx), pipes).run()
+        return Worker(ctx, incoming, take_stdout(ctx), pipes).run()
 
     import threading
 
     from .pool import Launcher, Pool
     from .protocol import Server
-    from .tools import Toolbox
+    from .tools import DirectTools, Toolbox, ToolSet
 
     folder, read_only = root_folder(root), read_only or ctx.read_only
     # Before an import can change the environment.
     launcher = Launcher(folder, read_only, shared_flags(ctx, "mcp serve"))
     os.chdir(folder)
     toolbox = Toolbox(ctx.app, read_only, only or [])
+    tools: ToolSet = DirectTools(toolbox)
     if search:
-        from .finder import Finder
-        from .spool import READER
+        from .search_tools import SearchTools
 
-        if not (surface := ctx.app.built_in.surface("search")):
-            raise UsageError("--search needs surfaces/search.py, which is gone.", "Leave it out.")
-        commands = {tool: record for tool, record in toolbox.offered().items() if tool != READER}
-        toolbox.finder = Finder(surface, commands)
-    server = Server(toolbox, Pool(launcher), take_stdout(ctx))
+        tools = SearchTools(toolbox)
+    server = Server(toolbox, tools, Pool(launcher), take_stdout(ctx))
     server.run(incoming)
     if any(not thread.daemon for thread in threading.enumerate()[1:]):  # an import started it
         flush_standard_streams()
         os._exit(0)
 
 
-def take_stdout(ctx: CallContext) -> int:
-    """No envelope may follow the last reply."""
-    descriptor = ctx.answer.fileno()
-    ctx.answer = open(os.open(os.devnull, os.O_WRONLY), "w", encoding="utf-8", closefd=False)
-    return descriptor
+def take_stdout(ctx: CallContext) -> FileIO:
+    """Take stdout for the protocol, so that the core cannot print an envelope after it."""
+    descriptor = ctx.real_stdout.fileno()
+    ctx.real_stdout = open(os.open(os.devnull, os.O_WRONLY), "w", encoding="utf-8", closefd=False)
+    return open(descriptor, "wb", buffering=0, closefd=False)
 
 
 def shared_flags(ctx: CallContext, route: str) -> JsonObject:
-    """The program's flags that were given, as they were typed, but with each path made absolute."""
+    """Return the setup's flags that were given, as text, with each path made absolute."""
 
     def absolute(words: object) -> object:
         if isinstance(words, list):
@@ -81,7 +79,7 @@ def shared_flags(ctx: CallContext, route: str) -> JsonObject:
     parameters = ctx.app.built_in.load(route).parameters
     return {
         name: absolute(words) if parameters[name].item.label == "path" else words
-        for name, words in ctx.passed_on.items()
+        for name, words in ctx.forwarded.items()
     }
 
 

@@ -8,14 +8,15 @@ import threading
 
 from ...core import (
     CliError,
-    Fields,
+    FieldSelection,
     UsageError,
     command,
     dump_json,
     error_json,
     quote,
+    write_all,
 )
-from .wire import MAX_RESULT_BYTES, too_large, write_all
+from .wire import MAX_RESULT_BYTES, too_large
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
     from ...core import JsonObject
 
-READER = "result_read"
+RESULT_READER = "result_read"
 MAX_REPLY_BYTES = 32 * 1024
 MAX_RESULTS = 128  # each holds a descriptor, and macOS allows a process 256
 
@@ -33,13 +34,13 @@ def text_block(text: str) -> str:
     return f'{{"type":"text","text":{json.encoder.encode_basestring(text)}}}'
 
 
-class Draft:
-    """A large result as it comes in."""
+class SpoolFile:
+    """The temporary file that a large result is written to while it arrives."""
 
     def __init__(self) -> None:
         self.file: Any = None
         self.size, self.start = 0, b""
-        self.fault: str | None = None
+        self.problem: str | None = None
 
     def write(self, data: bytes) -> None:
         import tempfile
@@ -47,12 +48,12 @@ class Draft:
         self.size, self.start = self.size + len(data), self.start or data[:1024]
         try:
             if self.size > MAX_RESULT_BYTES:
-                self.fault = "the limit is 512 MiB"
-            elif not self.fault:
+                self.problem = "the limit is 512 MiB"
+            elif not self.problem:
                 self.file = self.file or tempfile.TemporaryFile(buffering=0)
-                write_all(self.file.fileno(), data)
+                write_all(self.file.write, data)
         except OSError as error:
-            self.fault = error.strerror
+            self.problem = error.strerror
 
     def discard(self) -> None:
         if self.file:
@@ -60,22 +61,29 @@ class Draft:
 
 
 class Spool:
-    """The files have no name, so nobody else can open them, and they go however we exit."""
+    """Keeps large results in temporary files.
+
+    These have no name, so no other process can open them, and they vanish however the server exits.
+    """
 
     def __init__(self) -> None:
         self.files: dict[str, tuple[BinaryIO, int]] = {}  # least recently used first
         self.lock = threading.Lock()
-        self.last_picked = ("", "", "")  # a ref, some fields, and the ref of just those
+        self.last_picked = ("", "", "")  # the last ref and `fields`, and the ref of that selection
 
-    def tool_result(self, kind: str, data: bytes, draft: Draft | None = None) -> str:
-        """A CallToolResult as text, from an "error", or a "result" that follows its `draft`."""
+    def tool_result(self, kind: str, data: bytes, spool_file: SpoolFile | None = None) -> str:
+        """Return a CallToolResult as JSON text.
+
+        `kind` is "result" or "error". If a stream's earlier pieces are in `spool_file`, `data` is
+        the last.
+        """
         is_large = len(data) > MAX_REPLY_BYTES
         if kind == "error":
             text = self.short_error(data) if is_large else data.decode()
             return f'{{"content":[{text_block(text)}],"isError":true}}'
         try:
-            if is_large or draft:
-                text = dump_json({"spooled": self.keep(data, draft)})
+            if is_large or spool_file:
+                text = dump_json({"spooled": self.keep(data, spool_file)})
             else:
                 text = f'{{"result":{data.decode()}}}'
         except CliError as error:
@@ -83,28 +91,40 @@ class Spool:
         return f'{{"content":[{text_block(text)}],"structuredContent":{text}}}'
 
     def short_error(self, data: bytes) -> str:
+        """Shorten an error that is too large for one reply, and spool the whole of it."""
         short = {key: part[:2000] for key, part in json.loads(data).items() if key != "details"}
         try:
             return dump_json({**short, "details": {"spooled": self.keep(data)}})
         except CliError:
             return dump_json(short)
 
-    def keep(self, data: bytes, draft: Draft | None = None) -> JsonObject:
-        draft = draft or Draft()
-        draft.write(data)
-        if draft.fault or not draft.file:
-            draft.discard()
-            raise too_large(draft.fault)
+    def keep(self, data: bytes, spool_file: SpoolFile | None = None) -> JsonObject:
+        """Store a result, evicting the least recently used ones if needed.
+
+        Return its `spooled` object.
+        """
+        spool_file = spool_file or SpoolFile()
+        spool_file.write(data)
+        if spool_file.problem or not spool_file.file:
+            spool_file.discard()
+            raise too_large(spool_file.problem)
         ref = os.urandom(8).hex()
         with self.lock:
-            room = MAX_RESULT_BYTES - draft.size
+            room = MAX_RESULT_BYTES - spool_file.size
             while len(self.files) >= MAX_RESULTS or sum(n for _, n in self.files.values()) > room:
                 self.files.pop(next(iter(self.files)))[0].close()
-            self.files[ref] = (draft.file, draft.size)
-        return {"ref": ref, "bytes": draft.size, "preview": draft.start.decode(errors="ignore")}
+            self.files[ref] = (spool_file.file, spool_file.size)
+        return {
+            "ref": ref,
+            "bytes": spool_file.size,
+            "preview": spool_file.start.decode(errors="ignore"),
+        }
 
     def entry(self, ref: str) -> tuple[BinaryIO, int]:
-        """Call it with the lock held."""
+        """Return a result's file and size, and mark it as recently used.
+
+        Hold the lock to call this.
+        """
         if ref not in self.files:
             message = f"No result is kept as {quote(ref)}; newer ones may have pushed it out."
             raise CliError(message, code="unknown_ref", hint="Call the tool again.")
@@ -112,20 +132,21 @@ class Spool:
         return entry
 
     def picked(self, ref: str, fields: str) -> str:
-        """The ref of a result with just those keys, which is kept for the next page."""
+        """Store a copy of a result with only these fields, and return the copy's ref."""
         if self.last_picked[:2] != (ref, fields) or self.last_picked[2] not in self.files:
             with self.lock:
                 file, _ = self.entry(ref)
                 file.seek(0)
                 data = file.read()
             try:
-                kept = Fields(fields, {}).pick(json.loads(data))
+                kept = FieldSelection(fields, {}).pick(json.loads(data))
             except CliError as error:  # its details would be the whole result again
                 raise UsageError(f"Unknown field in {quote(fields)}.", error.hint) from None
             self.last_picked = (ref, fields, self.keep(dump_json(kept).encode())["ref"])
         return self.last_picked[2]
 
     def page(self, ref: str, offset: int) -> JsonObject:
+        """Return one page of a stored result's text, starting at a byte offset."""
         with self.lock:
             file, size = self.entry(ref)
             file.seek(min(max(offset, 0), size))

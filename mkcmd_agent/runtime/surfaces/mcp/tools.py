@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from ... import core
 from ...core import UsageError, dump_json, object_schema, without_none
-from .spool import READER, Spool
+from .spool import RESULT_READER, Spool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
     from types import ModuleType
 
-    from ...core import App, JsonObject, Record
-    from .finder import Finder
+    from ...core import App, CommandRecord, JsonObject
 
 MAX_INSTRUCTION_BYTES = 2000  # hosts cut them at 2 KB
 MAX_NOTED_DEFAULT = 60  # characters
@@ -38,78 +37,109 @@ LIMIT_WORDS = {
 
 
 class Toolbox:
+    """The commands that the server offers, by tool name, and the spool for their large results."""
+
     def __init__(self, app: App, read_only: bool, only: list[str]) -> None:
         self.app, self.read_only = app, read_only
         self.spool = Spool()
-        self.finder: Finder | None = None  # set under --search
-        self.reader = core.Command(READER, self.spool.reader())
+        self.reader = core.Command(RESULT_READER, self.spool.reader())
         check_groups(app, only)
-        listing = app.catalog.listing(*only)
+        listing = app.catalog.listing(*only, extra=[self.reader])
         self.groups = listing.groups
-        records = [*listing.records, core.record_of(self.reader, app.name)]
-        core.refuse_tool_collisions(records)
-        self.records = {tool: each for each in records if (tool := core.tool_name(each))}
-        self.routes = {tool: core.route_of(record) for tool, record in self.records.items()}
+        self.records = {tool: each for each in listing.records if (tool := core.tool_name(each))}
+        self.routes = {tool: core.record_route(record) for tool, record in self.records.items()}
         for broken in listing.broken:  # not listed, but a call to it learns why
             core.write_stderr(f"warning: `{broken.name}`: {core.redact(broken.error.message)}\n")
-            self.routes.setdefault(core.default_tool(broken.route), broken.route)
+            self.routes.setdefault(core.default_tool_name(broken.route), broken.route)
 
     def is_read_only(self, tool: str) -> bool:
         return tool in self.records and bool(self.records[tool].get("readOnly"))
 
-    def offered(self) -> dict[str, Record]:
+    def offered(self) -> dict[str, CommandRecord]:
         return {t: r for t, r in self.records.items() if r.get("readOnly") or not self.read_only}
 
-    def names(self) -> Collection[str]:
-        """Those that a host may call."""
-        return ["find", *self.finder.callers, READER] if self.finder else self.routes
-
-    def listing(self) -> list[JsonObject]:
-        if self.finder:
-            return [*self.finder.listing(), tool_entry(READER, self.records[READER])]
-        return [tool_entry(tool, record) for tool, record in self.offered().items()]
-
     def instructions(self) -> str:
-        """What the program and its groups are for: as much as fits, outermost first."""
+        """Describe the program and its groups for the model, outermost first, as far as fits."""
         used = set()
         for record in self.offered().values():
-            used.update([record["name"], *core.parents(record["name"])])
+            used.update([record["name"], *core.parent_groups(record["name"])])
         text = self.app.about.encode(errors="replace")[:MAX_INSTRUCTION_BYTES].decode(
             errors="ignore"
         )
         for group in sorted(self.groups, key=lambda name: name.count(" ")):
-            line = f"\n{core.default_tool(group)}_*: {self.groups[group]}"
+            line = f"\n{core.default_tool_name(group)}_*: {self.groups[group]}"
             fits = len((text + line).encode(errors="replace")) <= MAX_INSTRUCTION_BYTES
             if group in used and self.groups[group] and fits:
                 text += line
         return text
 
 
+class CommandCall:
+    """A request to run the command behind `tool`, which a worker will do."""
+
+    def __init__(self, tool: str, arguments: JsonObject) -> None:
+        self.tool, self.arguments = tool, arguments
+
+
+class ToolSet:
+    """A way of presenting a Toolbox to the host: `DirectTools`, or `SearchTools`."""
+
+    def listing(self) -> list[JsonObject]:
+        """Return the tools for `tools/list`."""
+        raise NotImplementedError
+
+    def names(self) -> Collection[str]:
+        """Return the names of the tools that a host may call."""
+        raise NotImplementedError
+
+    def resolve(self, name: str, arguments: JsonObject) -> CommandCall | JsonObject:
+        """Return the command that a tool call should run, or else the call's result."""
+        raise NotImplementedError
+
+
+class DirectTools(ToolSet):
+    """One tool for each command."""
+
+    def __init__(self, toolbox: Toolbox) -> None:
+        self.toolbox = toolbox
+
+    def listing(self) -> list[JsonObject]:
+        return [tool_entry(tool, record) for tool, record in self.toolbox.offered().items()]
+
+    def names(self) -> Collection[str]:
+        return self.toolbox.routes
+
+    def resolve(self, name: str, arguments: JsonObject) -> CommandCall:
+        return CommandCall(name, arguments)
+
+
 def check_groups(app: App, only: list[str]) -> None:
+    """Raise UsageError for a value of --only that names no command or group."""
     for group in only:
-        names = [core.route_name(route) for route in app.commands.routes()]
-        if not any(core.is_under(name, group) for name in names):
-            known = ", ".join(dict.fromkeys(name.split()[0] for name in names))
+        if not group or not app.commands.routes_in([group]):
+            known = ", ".join(dict.fromkeys(route.split()[0] for route in app.commands.routes()))
             raise UsageError(f"Invalid value for --only: {core.quote(group)}.", f"Known: {known}.")
 
 
-def tool_description(record: Record) -> str:
+def tool_description(record: CommandRecord) -> str:
     errors = "\n".join(f"{code}: {text}" for code, text in record["errors"].items())
-    return core.joined(
+    return core.join_nonempty(
         "\n\n",
-        core.deprecation(record.get("deprecated")),
+        core.deprecation_notice(record.get("deprecated")),
         record["summary"],
         record["description"],
         errors and f"Errors:\n{errors}",
     )
 
 
-def tool_entry(name: str, record: Record) -> JsonObject:
-    # It says nothing of other keys, so that a `spooled` result fits it too.
-    result = left_open(record.get("outputSchema") or {})
-    asks = "confirm" in record
+def tool_entry(name: str, record: CommandRecord) -> JsonObject:
+    # The output schema allows other keys, so that a `spooled` result matches it too.
+    result = without_closed_objects(record.get("outputSchema") or {})
+    needs_confirmation = "confirm" in record
     hints = {
-        "readOnlyHint": None if asks else record.get("readOnly"),  # a host would run it unasked
+        "readOnlyHint": None
+        if needs_confirmation
+        else record.get("readOnly"),  # or a host would not ask the user
         "destructiveHint": record.get("destructive"),
         "idempotentHint": record.get("idempotent"),
         "openWorldHint": record.get("openWorld"),
@@ -120,36 +150,46 @@ def tool_entry(name: str, record: Record) -> JsonObject:
         "inputSchema": tool_input_schema(record),
         "outputSchema": {"type": "object", "properties": {"result": result}} if result else None,
         "annotations": without_none(hints) or None,
-        "_meta": ASK_THE_USER if asks else None,
+        "_meta": ASK_THE_USER if needs_confirmation else None,
     }
     return without_none(entry)
 
 
 def tool_hint(tool: str, known: Collection[str], search: ModuleType | None) -> str | None:
-    """A group in common is no likeness: `pets_get` is not a typo of `pets_delete`."""
+    """Suggest a tool for an unknown name.
+
+    A shared group does not count: `pets_get` is no typo of `pets_delete`.
+    """
     alike = [name for name in known if name.count("_") == tool.count("_")]
-    meant = search.meant_by([tool], alike) if search else None
-    if not meant and (close := core.nearest(tool, known)):
+    meant = search.intended_command([tool], alike) if search else None
+    if not meant and (close := core.closest_match(tool, known)):
         typed, own = tool.split("_"), close.split("_")
         while len(typed) > 1 and len(own) > 1 and typed[0] == own[0]:
             del typed[0], own[0]
-        meant = close if core.nearest("_".join(typed), ["_".join(own)]) else None
+        meant = close if core.closest_match("_".join(typed), ["_".join(own)]) else None
     return meant and f"Did you mean {meant}?"
 
 
-def left_open(schema: JsonObject) -> JsonObject:
-    """That a result has no other keys costs bytes in each tool, and tells a model nothing."""
+def without_closed_objects(schema: JsonObject) -> JsonObject:
+    """Remove `additionalProperties: false` from an output schema.
+
+    It costs bytes and tells a model nothing.
+    """
     opened = {k: v for k, v in schema.items() if k != "additionalProperties" or v is not False}
     for keyword in {"items", "additionalProperties"} & opened.keys():
         if isinstance(opened[keyword], dict):
-            opened[keyword] = left_open(opened[keyword])
+            opened[keyword] = without_closed_objects(opened[keyword])
     if "properties" in opened:
-        opened["properties"] = {key: left_open(each) for key, each in opened["properties"].items()}
+        opened["properties"] = {
+            key: without_closed_objects(each) for key, each in opened["properties"].items()
+        }
     return opened
 
 
-def tool_input_schema(record: Record) -> JsonObject:
-    kept_out = {core.key_of(each) for each in core.argv_records(record) if each.get("mcp") is False}
+def tool_input_schema(record: CommandRecord) -> JsonObject:
+    kept_out = {
+        core.json_key(each) for each in core.argument_records(record) if each.get("mcp") is False
+    }
     schema = record["inputSchema"]
     properties = {key: each for key, each in schema["properties"].items() if key not in kept_out}
     required = [key for key in schema.get("required", ()) if key not in kept_out]
@@ -157,7 +197,9 @@ def tool_input_schema(record: Record) -> JsonObject:
 
 
 def for_hosts(schema: JsonObject) -> JsonObject:
-    """With each property's keywords also said in words, since some hosts drop them."""
+    """Remove the keywords that strict hosts reject, and repeat each limit in the description, since
+    some hosts drop them.
+    """
     schema = {keyword: value for keyword, value in schema.items() if keyword not in OUR_KEYWORDS}
     for keyword in ("items", "additionalProperties"):
         if isinstance(schema.get(keyword), dict):
@@ -172,6 +214,7 @@ def for_hosts(schema: JsonObject) -> JsonObject:
 
 
 def with_notes(schema: JsonObject) -> JsonObject:
+    """Add a property's default and limits to its description."""
     notes = limit_notes(schema) + [
         f"each {note}" for note in limit_notes(schema.get("items") or {})
     ]
@@ -180,7 +223,7 @@ def with_notes(schema: JsonObject) -> JsonObject:
     if not notes:
         return schema
     return schema | {
-        "description": core.joined(" ", schema.get("description"), f"({', '.join(notes)})")
+        "description": core.join_nonempty(" ", schema.get("description"), f"({', '.join(notes)})")
     }
 
 

@@ -5,73 +5,86 @@ It reads pickled jobs from the server, and writes pickled messages back:
     ("progress", done, total, message)
     ("program", pid, is_running)        so that the server can end it, should the worker die
     ("piece", JSON)                     the start of a long stream's result; more follows
-    ("result" or "error", JSON, fate)
+    ("result" or "error", JSON, reuse policy)
 
-A worker's fate is ANY_COMMAND, THIS_COMMAND or NO_COMMAND, for the calls that it is still fit for;
-or AT_ONCE, if it must be killed.
+The reuse policies are in wire.py.
 """
 
 from __future__ import annotations
 
 import _thread
+import math
 import os
 import pickle
+import signal
 import sys
 import time
+from contextlib import suppress
 
 from ... import core
-from ...core import CallContext, dump_json, signal
+from ...core import CallContext, Cancellation, dump_json
 from .wire import (
-    ANY_COMMAND,
-    AT_ONCE,
     GRACE_SECONDS,
+    KILL,
     MAX_RESULT_BYTES,
-    NO_COMMAND,
-    THIS_COMMAND,
+    RETIRE,
+    REUSE_FOR_ANY,
+    REUSE_FOR_SAME,
     too_large,
     utf8_json,
-    write_all,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from io import FileIO
     from typing import BinaryIO
 
-    from ...core import App, JsonObject
+    from ...core import JsonObject
 
 UNTHROTTLED_NOTICES = 100
 NOTICE_INTERVAL = 0.1  # seconds
 
 
+class WorkerCancellation(Cancellation):
+    """Also tells the server of each child process, which it must kill if the worker dies."""
+
+    def __init__(self, worker: Worker) -> None:
+        super().__init__()
+        self.worker = worker
+
+    def track_child(self, pid: int, *, is_running: bool) -> None:
+        super().track_child(pid, is_running=is_running)
+        self.worker.note_program(pid, is_running=is_running)
+
+
 class WorkerContext(CallContext):
+    """The `ctx` of a call on MCP. It sends progress to the server."""
+
     surface = "mcp"
     json = True
 
     def __init__(self, worker: Worker, number: int, wants_progress: bool) -> None:
-        super().__init__(worker.app, sys.stderr, read_only=worker.read_only)
+        super().__init__(
+            worker.app,
+            sys.stderr,
+            read_only=worker.read_only,
+            cancellation=WorkerCancellation(worker),
+        )
         self.root, self.event_loop = worker.root, worker.event_loop
         self.worker, self.number, self.wants_progress = worker, number, wants_progress
         self.last_done, self.last_time, self.notices = float("-inf"), 0.0, 0
         self.modules_at_start = len(sys.modules)
 
     def progress(self, done: float, total: float | None = None, message: str = "") -> None:
-        if not self.wants_progress or not self.last_done < done or not core.is_finite(done):
+        if not self.wants_progress or not self.last_done < done or not math.isfinite(done):
             return
         now = time.monotonic()
         is_too_soon = self.notices >= UNTHROTTLED_NOTICES and now - self.last_time < NOTICE_INTERVAL
         if is_too_soon and done != total:
             return
         self.last_done, self.last_time, self.notices = done, now, self.notices + 1
-        end = as_number(total) if total is not None and core.is_finite(total) else None
+        end = as_number(total) if total is not None and math.isfinite(total) else None
         self.worker.send("progress", as_number(done), end, core.redact(str(message)))
-
-    def _program_started(self, pid: int) -> None:
-        super()._program_started(pid)
-        self.worker.note_program(pid, is_running=True)
-
-    def _program_ended(self, pid: int) -> None:
-        super()._program_ended(pid)
-        self.worker.note_program(pid, is_running=False)
 
 
 def as_number(value: float) -> float:
@@ -79,11 +92,11 @@ def as_number(value: float) -> float:
 
 
 class Worker:
-    def __init__(self, app: App, jobs: BinaryIO, messages: int, pipes: str) -> None:
-        self.app, self.jobs, self.messages = app, jobs, messages
+    def __init__(self, ctx: CallContext, jobs: BinaryIO, messages: FileIO, pipes: str) -> None:
+        self.app, self.jobs, self.messages = ctx.app, jobs, messages
         self.cancellations, self.lifeline = map(own_descriptor, pipes.split())
         self.root, self.read_only, self.settings = pickle.load(jobs)
-        self.event_loop = core.EventLoop()
+        self.event_loop = ctx.event_loop  # one for all calls
         self.sending = _thread.allocate_lock()
         self.sender: int | None = None  # the thread that is in the middle of a message
         self.postponed: int | None = None  # that thread, if an interrupt waits for it
@@ -99,22 +112,24 @@ class Worker:
         pid = os.getpid()
         self.die_with_server(True)
         signal.signal(signal.SIGINT, self.interrupt)
-        _thread.start_new_thread(self.hear_cancellations, ())
+        _thread.start_new_thread(self.watch_cancellations, ())
         while self.jobs.peek(1):  # type: ignore[attr-defined]
             outcome = self.serve(*pickle.load(self.jobs))
             if os.getpid() != pid:  # the command forked, and this is its child
                 os._exit(0)
             self.send(*outcome)
-            if outcome[-1] in (NO_COMMAND, AT_ONCE):
+            if outcome[-1] in (RETIRE, KILL):
                 break
             del outcome
         self.event_loop.close()
 
     def send(self, *message: object) -> None:
+        """Send a message to the server. An interrupt waits until the whole message is written."""
         data = pickle.dumps(message)
         with self.sending:
             self.sender = _thread.get_ident()
-            core.ignore_os_error(write_all, self.messages, data)
+            with suppress(OSError):  # the server has gone
+                core.write_all(self.messages.write, data)
             self.sender = None
         if self.postponed == _thread.get_ident():
             self.postponed = None
@@ -123,6 +138,7 @@ class Worker:
     def serve(
         self, number: int, route: str, arguments: JsonObject, wants_progress: bool
     ) -> tuple[str, bytes, str]:
+        """Run one job, and return the message that reports its outcome."""
         ctx = WorkerContext(self, number, wants_progress)
         try:
             try:
@@ -133,31 +149,35 @@ class Worker:
                 text = self.call(route, arguments, ctx)
             finally:
                 self.running, ctx.wants_progress = None, False
-            return "result", utf8_json(text), self.fate(ctx, has_failed=False)
+            return "result", utf8_json(text), self.reuse_policy(ctx, has_failed=False)
         except BaseException as caught:
             error = utf8_json(dump_json(self.error_of(caught, ctx)))
-            return "error", error, self.fate(ctx, has_failed=True)
+            return "error", error, self.reuse_policy(ctx, has_failed=True)
         finally:
             core.flush_standard_streams()
 
-    def fate(self, ctx: WorkerContext, *, has_failed: bool) -> str:
-        """It must not hand the next call anything that the end of a process would have undone."""
+    def reuse_policy(self, ctx: WorkerContext, *, has_failed: bool) -> str:
+        """Decide whether this process may run more calls.
+
+        It must not leak state that exiting would have cleared.
+        """
         threading = sys.modules.get("threading")
         if ctx.cancelled and threading and threading.active_count() > 1:
             self.event_loop.cancel_tasks()
-            return AT_ONCE
+            return KILL
         if ctx.cancelled and len(sys.modules) != ctx.modules_at_start:
-            return NO_COMMAND  # a package that was left half imported cannot be imported again
+            return RETIRE  # a package that was left half imported cannot be imported again
         was_cut_short = has_failed or ctx.cancelled
         # A writer may have left a transaction open, for the next call to commit.
         if was_cut_short and (ctx.has_begun_to_write or self.event_loop.has_tasks()):
-            return NO_COMMAND
-        # Where an import inside `run` has set a variable, it will not do so again.
+            return RETIRE
+        # An import inside `run` has set a variable. After we reset it, the import will not rerun.
         if self.environment.has_changed() and len(sys.modules) != self.module_count:
-            return NO_COMMAND
-        return THIS_COMMAND if self.imports_set_variables else ANY_COMMAND
+            return RETIRE
+        return REUSE_FOR_SAME if self.imports_set_variables else REUSE_FOR_ANY
 
     def call(self, route: str, arguments: JsonObject, ctx: WorkerContext) -> str:
+        """Run a command and return its result as JSON. A long stream is sent in pieces first."""
         try:
             given = core.Arguments(self.app.commands.load(route))
         finally:
@@ -167,7 +187,7 @@ class Worker:
         given.take_json(arguments)
         given.take_settings(self.settings)
         if not given.command.stream_item:
-            return core.after_run(dump_json, core.execute(given, ctx))
+            return core.process_result(dump_json, core.execute(given, ctx))
         size = 0
 
         def send_piece(text: str) -> None:
@@ -181,14 +201,16 @@ class Worker:
         core.execute(given, ctx, array.add)
         return array.finish()
 
-    def error_of(self, caught: BaseException, ctx: WorkerContext) -> core.ErrorJson:
+    def error_of(self, caught: BaseException, ctx: WorkerContext) -> object:
         try:
             return core.failure_json(core.as_cli_error(caught, self.app), ctx)
         except Exception:
             return {"code": "internal", "message": f"{type(caught).__name__} cannot be shown."}
 
     def reset(self) -> None:
-        """Undo what a one-shot program may leave behind."""
+        """Undo what the last command may have changed: streams, environment, umask, folder and
+        SIGINT.
+        """
         core.reopen_closed_streams()
         self.environment.restore()
         os.umask(self.umask)
@@ -201,10 +223,13 @@ class Worker:
         if self.sender == _thread.get_ident():  # half a message would spoil all that follow
             self.postponed = self.sender
         elif ctx and ctx.number == self.cancelled_number and not ctx.cancelled:
-            ctx._interrupt(number)
+            ctx.cancellation.interrupt(number)
 
-    def hear_cancellations(self) -> None:
-        """Each line is the number of a call. They end only if the server has gone."""
+    def watch_cancellations(self) -> None:
+        """In a thread, read the numbers of cancelled calls.
+
+        If the server goes, kill this worker.
+        """
         if sys.platform != "win32":
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # it is for the main thread
         with open(self.cancellations, "rb") as lines:
@@ -216,9 +241,10 @@ class Worker:
         while self.running and time.monotonic() < deadline:
             time.sleep(0.01)
         for pid in (*self.programs, os.getpid()):
-            core.end_session(pid)
+            core.kill_process_tree(pid)
 
     def cancel(self, number: int) -> None:
+        """Interrupt the main thread, if it is running the call with this number."""
         self.cancelled_number = number
         ctx = self.running
         if ctx is None or ctx.number != number:
@@ -236,7 +262,9 @@ class Worker:
         self.send("program", pid, is_running)
 
     def die_with_server(self, at_once: bool) -> None:
-        """Have Linux kill our group when the lifeline closes, even if C code holds the GIL."""
+        """Have Linux kill our process group when the lifeline pipe closes, even if C code holds the
+        GIL.
+        """
         if sys.platform == "linux":
             import fcntl
 
@@ -246,6 +274,7 @@ class Worker:
 
 
 def own_descriptor(inherited: str) -> int:
+    """Turn a pipe that was inherited from the server into a descriptor that children do not get."""
     descriptor = int(inherited)
     if sys.platform == "win32":
         import msvcrt
@@ -256,11 +285,13 @@ def own_descriptor(inherited: str) -> int:
 
 
 class Environment:
-    """The variables as they are now, to go back to."""
+    """A snapshot of the environment variables, which can be restored."""
 
     def __init__(self) -> None:
         self.variables = dict(os.environ)
-        self.live = vars(os.environ)["_data"]  # the public view takes half a call's time to compare
+        self.live = vars(os.environ)[
+            "_data"
+        ]  # comparing `os.environ` itself would double a call's time
         self.saved = dict(self.live)
 
     def has_changed(self) -> bool:

@@ -1,0 +1,1 @@
+"""Inferring what a document does not say: command names, effects and pagination."""

@@ -1,0 +1,156 @@
+"""The nouns and the verb in an operation's path and operationId."""
+
+import re
+
+from mkcmd_agent.api.infer.effects import (
+    DESTROYING,
+    NEUTRAL,
+    READING,
+    READING_METHODS,
+    VERBS,
+    effect_of,
+    first_verb,
+)
+from mkcmd_agent.api.model import Effect, Endpoint
+from mkcmd_agent.api.openapi.document import text_of
+from mkcmd_agent.api.openapi.operations import Operation
+from mkcmd_agent.project.names import dashed, words_in
+
+PARAMETER = "{}"  # stands for any `{parameter}` in a path
+EXTENSIONS = r"\.(json|xml|ya?ml|php|aspx?|do)$"
+FILE_NAME = r"[^.]*\.(png|svg|jpg|gif|csv|txt|html|gpg|pub|pem|zip|pdf|diff|patch|rss|ics)"
+SAME_VERBS = dict.fromkeys(["edit", "modify", "patch", "change"], "update")
+SAME_VERBS |= dict.fromkeys(["retrieve", "fetch", "show", "view", "describe", "read"], "get")
+METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "HEAD": "head"}
+PLAIN_VERBS = {None, "create", "update", "set", "get", "list"}
+NEVER_NOUNS = set("activate cancel deactivate disable enable logout reset restart stop".split())
+NOUNS_THAT_READ = {"info", "history", "identity", "status", "me", "version", "test"}
+
+
+def singular(word: str) -> str:
+    if word.endswith("ies"):
+        return f"{word[:-3]}y"
+    if re.search(r"(ss|[sc]h|x|tus|ias)es$", word):
+        return word[:-2]
+    return word if re.search(r"(ss|us|is|ias|dns|tls|^os)$", word) else word.removesuffix("s")
+
+
+def is_plural(word: str) -> bool:
+    return singular(word) != word
+
+
+def segments_of(path: str) -> tuple[list[str], bool]:
+    """Split a path into dashed words.
+
+    Also return whether it ends in an RPC name, as `/chat.delete` does.
+    """
+    segments: list[str] = []
+    is_rpc = False
+    for segment in re.sub(EXTENSIONS, "", re.split(r"[?#]", path)[0]).split("/"):
+        if "{" in segment:
+            parts = [PARAMETER, *re.findall(r"\}:(\w+)$", segment)]
+        else:
+            is_whole = re.fullmatch(rf"v?[\d.]+|{FILE_NAME}", segment)
+            parts = [segment] if is_whole else re.split(r"[.:]", segment.strip(".:"))
+        is_rpc = len(parts) > 1 if segment else is_rpc
+        segments += filter(None, (p if p == PARAMETER else dashed(p) for p in parts))
+    return segments, is_rpc and segments[-1:] not in ([], [PARAMETER])
+
+
+class Wording:
+    """The words that describe one operation, from which its name and its effect are inferred."""
+
+    def __init__(self, operation: Operation, *, is_alone: bool) -> None:
+        """`is_alone` means that no other method has the same path."""
+        self.operation, self.method, self.is_alone = operation, operation.method, is_alone
+        self.segments, self.is_rpc = segments_of(operation.path)
+        self.ends_open = self.segments[-1:] == [PARAMETER]
+        self.id_words = words_in(operation.id.rpartition("/")[2])
+        self.summary_words = words_in(text_of(operation.node.get("summary"))[:200])
+        self.last = next((each for each in reversed(self.segments) if each != PARAMETER), "")
+        self.id_verb = self.verb_in_id()
+        self.is_action = self.last_is_action()
+
+    def verb_in_id(self) -> str | None:
+        """Return the verb at the start or the end of the operationId.
+
+        A noun of the path is no verb.
+        """
+        words = [word for each in self.segments for word in each.split("-")]
+        stems = {singular(word)[:5] for word in words if word not in self.last.split("-")}
+        stems |= {singular(word)[:5] for word in words if is_plural(word)}
+        opening = [word for word in self.id_words if word != "current"][:2]
+        opening.sort(key=lambda word: word not in READING)
+        verbs = [word for word in opening + self.id_words[-1:] if word in VERBS]
+        sure = [word for word in verbs if word in READING | DESTROYING or word[:5] not in stems]
+        likely = [word for word in verbs if word in opening and self.method != "GET"]
+        verb = next(iter(sure + likely), None)
+        if verb and {"create", "update"} <= set(self.id_words):
+            return "set"
+        return None if verb in ("post", "put") else verb
+
+    def last_is_action(self) -> bool:
+        """Whether the path's last word is an action, such as `merge`, rather than a resource."""
+        words = self.last.split("-")
+        if self.is_rpc or (self.last in DESTROYING and not self.id_says_it_reads()):
+            return True
+        if self.id_verb in words and (len(words) == 1 or self.is_alone):
+            return True
+        if self.ends_open or self.method == "DELETE":
+            return False
+        if not self.is_alone:
+            return self.last in VERBS and self.method == "POST"
+        if len(words) > 1:
+            opens_with_verb = words[0] in VERBS and not is_plural(self.last)
+            return not self.id_verb and (opens_with_verb or not DESTROYING.isdisjoint(words))
+        if self.method in READING_METHODS:
+            is_verb = self.last in VERBS and not self.id_says_it_reads()
+            return is_verb or self.last in READING | NEUTRAL
+        opens_id = (
+            self.id_words[:1] == words
+            and not self.id_verb
+            and self.method == "POST"
+            and not is_plural(self.last)
+        )
+        return self.last in VERBS or opens_id
+
+    def id_says_it_reads(self) -> bool:
+        """Whether the operationId says that this only reads.
+
+        `getUsersDelete` merely repeats the path.
+        """
+        repeats = self.id_verb == "get" and self.last in DESTROYING | NEVER_NOUNS
+        return self.method in READING_METHODS and self.id_verb in READING and not repeats
+
+    def effect(self) -> Effect:
+        action = self.last.split("-") if self.is_action else []
+        verbs = [singular(word) for word in self.summary_words[:1]]
+        verbs += action if first_verb(action) not in READING else []
+        destroying = [word for word in verbs if word in DESTROYING]
+        effect = effect_of(self.method, action, destroying, [self.id_verb or ""])
+        if effect == "read" and self.is_rpc:  # in an RPC API, GET does not imply a read
+            looks = set(action) & (READING | NEUTRAL | NOUNS_THAT_READ)
+            return "read" if looks or is_plural(self.last) else "write"
+        return effect
+
+    def verb(self, endpoint: Endpoint | None, *, has_items: bool) -> str:
+        """Return the verb for a path that ends in a resource.
+
+        `has_items` means that `PATH/{id}` exists.
+        """
+        verb = SAME_VERBS.get(self.id_verb or "", self.id_verb)
+        if self.method == "GET" and verb in (None, "get", "find", "list"):
+            if endpoint and endpoint.downloads:
+                return "download"
+            is_list = bool(endpoint and endpoint.is_list)
+            if self.ends_open:
+                return "list" if is_list and verb == "list" else "get"
+            is_list |= verb == "list" or (has_items and is_plural(self.last))
+            return "list" if is_list else "get"
+        if self.method == "DELETE" and verb in PLAIN_VERBS:
+            return f"un{self.last}" if f"un{self.last}" in VERBS else "delete"
+        if self.method == "PUT" and not verb and self.ends_open and endpoint and not endpoint.body:
+            return "add"
+        if self.method in ("HEAD", "OPTIONS", "TRACE") or verb is None:
+            return METHOD_VERBS.get(self.method, self.method.lower())
+        return "update" if verb == "get" and self.method in ("PUT", "PATCH") else verb

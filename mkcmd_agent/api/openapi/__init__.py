@@ -1,0 +1,1 @@
+"""Reading what an OpenAPI document says: its operations, schemas, parameters and security."""

@@ -1,0 +1,102 @@
+"""Reading a whole OpenAPI document into endpoints with names."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from mkcmd_agent.api.infer.naming import Name, precedence, proposed_names
+from mkcmd_agent.api.infer.replies import ReplyReader
+from mkcmd_agent.api.infer.wording import Wording, singular
+from mkcmd_agent.api.model import Access, Endpoint
+from mkcmd_agent.api.openapi import prose
+from mkcmd_agent.api.openapi.document import Document, Unsupported, as_list, as_node, text_of
+from mkcmd_agent.api.openapi.files import invalid_document
+from mkcmd_agent.api.openapi.inputs import InputReader
+from mkcmd_agent.api.openapi.operations import Operation, operations_of
+from mkcmd_agent.api.openapi.schemas import Schemas
+from mkcmd_agent.api.openapi.security import Security
+from mkcmd_agent.api.parameter_names import name_inputs
+from mkcmd_agent.project.names import dashed
+
+MAX_SUMMARY = 160  # bytes
+MAX_DESCRIPTION = 600
+
+
+class NamedOperation(NamedTuple):
+    """One operation, with its preferred name and its endpoint."""
+
+    wording: Wording
+    name: Name
+    endpoint: Endpoint | str  # or the reason why it is skipped
+
+    @property
+    def operation(self) -> Operation:
+        return self.wording.operation
+
+
+class ApiDocument:
+    def __init__(self, file: Path) -> None:
+        self.document = Document(file)
+        operations, self.unreadable_paths = operations_of(self.document)
+        if not operations:
+            reason = next(iter(self.unreadable_paths.values()), "it has no operation")
+            raise invalid_document(file, reason)
+        self.schemas, self.security = Schemas(self.document), Security(self.document, operations)
+        self.access: Access = self.security.access()
+        methods = Counter(each.path for each in operations)
+        wordings = [Wording(each, is_alone=methods[each.path] == 1) for each in operations]
+        wordings.sort(key=lambda each: precedence(each, methods))
+        endpoints = list(map(self.endpoint_of, wordings))
+        names = proposed_names(
+            wordings, [e if isinstance(e, Endpoint) else None for e in endpoints]
+        )
+        self.operations = [
+            NamedOperation(*each) for each in zip(wordings, names, endpoints, strict=True)
+        ]
+
+    def endpoint_of(self, wording: Wording) -> Endpoint | str:
+        """Return an operation's endpoint, or the reason why it cannot be a command."""
+        operation = wording.operation
+        summary, description = summary_and_description(wording)
+        endpoint = Endpoint(operation.method, "", wording.effect(), summary, description)
+        endpoint.deprecated = operation.node.get("deprecated") is True
+        try:
+            if operation.method == "TRACE":
+                raise Unsupported("TRACE would echo the credentials")
+            self.security.require_main_server(operation)
+            InputReader(self.schemas, self.security, operation).fill(endpoint)
+            ReplyReader(self.schemas, operation).fill(endpoint)
+        except Unsupported as reason:
+            return str(reason)
+        except RecursionError:
+            return "its schemas are nested too deep"
+        name_inputs(endpoint, {each.name for each in self.access.credentials})
+        return endpoint
+
+    def group_summary(self, nouns: list[str]) -> str:
+        """Return the summary of a group: its tag's description, or else its own name."""
+        for tag in map(as_node, as_list(self.document.root.get("tags"))):
+            if singular(dashed(text_of(tag.get("name")))) == singular("-".join(nouns)):
+                if text := prose.brief(tag.get("description"), MAX_SUMMARY):
+                    return text
+        words = [*map(singular, nouns[:-1]), nouns[-1]]
+        return prose.as_sentence(" ".join(words).replace("-", " "))
+
+
+def summary_and_description(wording: Wording) -> tuple[str, list[str]]:
+    """Return a command's one-line summary, and at most one more paragraph of help."""
+    node, item = wording.operation.node, wording.operation.item
+    paragraphs = [
+        *prose.paragraphs_of(node.get("summary")),
+        *prose.paragraphs_of(node.get("description")),
+    ]
+    notes = [each for each in paragraphs if re.match(r"(?i)note\b", each)]
+    main = [each for each in dict.fromkeys(paragraphs) if each not in notes]
+    for fallback in (" ".join(wording.id_words), item.get("summary"), f"call {wording.operation}"):
+        main = main or prose.paragraphs_of(fallback)
+    summary = prose.shortened(prose.first_sentence(main[0]), MAX_SUMMARY)
+    # Further down come lists, tables and what introduces them.
+    more = [main[0].removeprefix(summary), *main[1:2], *notes[:1]]
+    rest = " ".join(each for each in more if "following" not in each).strip()
+    return summary, [prose.shortened(rest, MAX_DESCRIPTION)] if rest else []

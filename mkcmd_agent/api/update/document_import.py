@@ -1,0 +1,179 @@
+"""Planning the changes that bring a project up to date with an OpenAPI document."""
+
+from collections.abc import Iterable
+
+from mkcmd_agent.api.infer.effects import effect_of
+from mkcmd_agent.api.infer.naming import Routes
+from mkcmd_agent.api.model import Access, Endpoint
+from mkcmd_agent.api.read_openapi import ApiDocument, NamedOperation
+from mkcmd_agent.api.update import access
+from mkcmd_agent.api.update.generated_files import GeneratedFiles
+from mkcmd_agent.api.update.routes import Entries, entries_for, match_earlier
+from mkcmd_agent.api.update.state import Entry, read_state, state_bytes
+from mkcmd_agent.api.write.command import endpoint_module
+from mkcmd_agent.api.write.setup import SETUP_FILE, setup_import, setup_module
+from mkcmd_agent.api.write.tests import api_test
+from mkcmd_agent.changes.plan import Plan
+from mkcmd_agent.checks.commands import MAX_SERVER_AND_TOOL_NAME
+from mkcmd_agent.codegen.quoting import docstring_line
+from mkcmd_agent.project.environment import setup_steps
+from mkcmd_agent.project.excluded_files import API_STATE_FILE
+from mkcmd_agent.project.layout import Project, shell_line
+from mkcmd_agent.project.registry import Registry
+from mkcmd_agent.results import ByVerb, Imported, Skipped
+from mkcmd_agent.runtime import core
+from mkcmd_agent.runtime.core import CliError
+from mkcmd_agent.runtime.core.declare.routes import route_name
+
+
+def groups_of(routes: Iterable[str]) -> set[str]:
+    return {group for route in routes for group in core.parent_groups(route_name(route))}
+
+
+class DocumentImport:
+    """One run of `openapi`: it plans all the changes to the project, and reports them."""
+
+    def __init__(self, project: Project, api: ApiDocument, group: str, *, force: bool) -> None:
+        self.project, self.api, self.group, self.force = project, api, group, force
+        self.plan = Plan(project.root)
+        self.registry = Registry(self.plan.read(project.registry) or b"", project.registry)
+        self.registered = set(self.registry.routes)
+        self.home = project.stem(group)
+        self.setup_file = f"{self.home}/{SETUP_FILE}"
+        self.prefix = access.variable_prefix(project, self.plan, self.setup_file)
+        self.test_file = project.test_file(core.join_nonempty(" ", group, "openapi"))
+        self.state_file = f"{self.home}/{API_STATE_FILE}"
+        stored = self.plan.read(self.state_file)
+        has_run = all(map(self.plan.read, (self.setup_file, self.test_file)))
+        self.is_state_missing = has_run and stored is None
+        self.state = read_state(stored, self.state_file)
+        self.files = GeneratedFiles(self.plan, self.home, self.state["hashes"], force=force)
+        self.commands: dict[str, tuple[NamedOperation, Endpoint]] = {}  # by route
+        self.skipped: list[Skipped] = [
+            {"operation": path, "reason": reason} for path, reason in api.unreadable_paths.items()
+        ]
+
+    def plan_all(self, chosen: list[NamedOperation]) -> None:
+        access.plan_client(self.project, self.plan)
+        kept, lost = match_earlier(self.api, self.state["operations"])
+        self.refuse_unrelated_document(kept, lost)
+        entries = entries_for(self.api.operations, kept, self.free_routes())
+        self.state["operations"] = kept
+        for named in chosen:
+            self.plan_command(named, entries[str(named.operation)])
+        gone = []
+        for key, entry in lost.items():
+            if self.files.drop(self.project.module_file(entry["route"])):
+                gone.append(entry["route"])
+            else:
+                kept[key] = entry
+        self.plan_groups(gone)
+        self.plan_setup_and_test()
+        self.files.plan_writes()
+        self.attach_setup()
+        self.patch_registry(sorted(self.commands.keys() - self.registered), gone)
+        self.files.write_if_changed(self.state_file, state_bytes(self.state))
+
+    def refuse_unrelated_document(self, kept: Entries, lost: Entries) -> None:
+        """Refuse a run that would remove most of the commands, or write them all a second time."""
+        if self.is_state_missing and not self.force:
+            message = f"{self.state_file} is missing, though `openapi` has run here."
+            hint = "Restore it from version control, or add --force to write the commands anew."
+            raise CliError(message, code="invalid_ledger", hint=hint)
+        if len(lost) > 4 * len(kept) and not self.force:
+            message = f"The document lacks {len(lost)} of {len(lost | kept)} earlier operations."
+            hint = "Give a second API its own --group, or add --force to replace the first."
+            raise CliError(message, code="different_api", hint=hint)
+
+    def free_routes(self) -> Routes:
+        earlier = self.state["operations"].values()
+        present = [] if self.is_state_missing else self.registry.routes
+        taken = [*present, *(each["route"] for each in earlier)]
+        routes = Routes(taken, self.group, MAX_SERVER_AND_TOOL_NAME - len(self.project.bin))
+        routes.tools.update(each["tool"] for each in earlier if "tool" in each)
+        return routes
+
+    def plan_command(self, named: NamedOperation, entry: Entry) -> None:
+        key, route, endpoint = str(named.operation), entry["route"], named.endpoint
+        if isinstance(endpoint, str):
+            self.skipped.append({"operation": key, "reason": endpoint})
+        elif key in self.state["operations"] and route not in self.registered and not self.force:
+            reason = f"you removed or renamed `{route}`; --force brings it back"
+            self.skipped.append({"operation": key, "reason": reason})
+        else:
+            self.state["operations"][key], self.commands[route] = entry, (named, endpoint)
+            source = endpoint_module(self.project, route, endpoint, entry.get("tool"))
+            self.files.want(self.project.module_file(route), source)
+
+    def top_groups(self) -> list[str]:
+        """Return the groups that must import the setup."""
+        return [self.group] if self.group else sorted({route.split()[0] for route in self.commands})
+
+    def plan_groups(self, gone: list[str]) -> None:
+        is_served = access.gives_api(access.setup_of(self.project, self.plan, ""))
+        importing = [] if is_served else self.top_groups()
+        for group in sorted(groups_of(self.commands)):
+            stem = self.project.stem(group)
+            if (self.plan.root / f"{stem}.py").exists():
+                message = f"The group `{group}` would hide the module {stem}.py."
+                raise CliError(message, code="route_collision", hint="Choose another --group.")
+            nouns = group.split()[len(self.group.split()) :]
+            summary = self.api.group_summary(nouns) if nouns else f"Commands for {group}."
+            source = f'"""{docstring_line(summary)}"""\n'
+            if group in importing:
+                source += f"\n{setup_import(self.project, self.setup_file)}"
+            self.files.want(f"{stem}/__init__.py", source, user_owned=True)
+        remaining = (self.registered | self.commands.keys()) - set(gone)
+        for group in groups_of(gone) - groups_of(remaining):
+            self.files.drop(f"{self.project.stem(group)}/__init__.py", user_owned=True)
+
+    def plan_setup_and_test(self) -> None:
+        setup_from_add = setup_module(self.project, self.prefix, Access())
+        self.files.count_as_unedited(self.setup_file, setup_from_add)
+        source = setup_module(self.project, self.prefix, self.api.access)
+        self.files.want(self.setup_file, source, user_owned=True)
+        endpoints = {route: endpoint for route, (_, endpoint) in self.commands.items()}
+        source = api_test(self.project, endpoints, self.prefix)
+        self.files.want(self.test_file, source, user_owned=True)
+
+    def attach_setup(self) -> None:
+        """Add the setup's import to each group that lacks it. Refuse a group with another setup."""
+        ours = (self.project.module_name(self.setup_file), "api")
+        for group in self.top_groups():
+            chain = ["", *core.parent_groups(group), group]
+            *outer, own = (access.setup_of(self.project, self.plan, each) for each in chain)
+            above = [each for each in outer if access.gives_api(each)]
+            if own not in (None, *ours) or (above and (self.group or above[0] not in ours)):
+                message = f"The group `{group}` has another setup, or belongs to another API."
+                raise CliError(message, code="route_collision", hint="Choose another --group.")
+            if own is None and not above:
+                access.attach_setup(self.project, self.plan, group, self.setup_file)
+
+    def patch_registry(self, added: list[str], gone: list[str]) -> None:
+        registry = Registry(self.registry.without_routes(gone), self.project.registry)
+        source = registry.with_routes(added) if added else registry.source
+        self.files.write_if_changed(self.project.registry, source)
+
+    def result(self, *, dry_run: bool) -> Imported:
+        project = self.project
+        by_verb: list[ByVerb] = [
+            {"command": route, "operation": str(named.operation), "effect": endpoint.effect}
+            for route, (named, endpoint) in sorted(self.commands.items())
+            if endpoint.effect != effect_of(endpoint.method)
+        ]
+        steps = [] if project.has_environment() else setup_steps(project)
+        steps.append([project.program(project.bin), *self.group.split(), "--help"])
+        words = ["url", *(each.word for each in self.api.access.credentials)]
+        return {
+            "commands": len(self.commands),
+            "dryRun": dry_run,
+            "files": sorted(self.plan.writes),
+            "removed": sorted(self.plan.removals),
+            "edited": sorted(self.files.edited),
+            "backups": self.plan.backups,
+            "skipped": sorted(self.skipped, key=lambda each: each["operation"]),
+            "byVerb": by_verb,
+            "setup": self.setup_file,
+            "variables": [f"{self.prefix}_{word.upper()}" for word in words],
+            "next": [shell_line(project.root, *steps)],
+        }

@@ -1,0 +1,1 @@
+"""Turning the model into Python source: commands, their setup and their tests."""

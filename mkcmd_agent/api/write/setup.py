@@ -1,0 +1,61 @@
+"""The one setup that knows an API's URL and credentials."""
+
+from mkcmd_agent.api.model import BASIC, BEARER, Access, Credential
+from mkcmd_agent.api.write.command import imports, names_used
+from mkcmd_agent.codegen.quoting import python_string
+from mkcmd_agent.project.layout import Project
+
+SETUP_FILE = "_api.py"
+SETUP_NAME = "connect_to_api"
+
+
+def credential_expression(credential: Credential) -> str:
+    """Return the expression that the setup sends for a credential."""
+    if credential.scheme in (BASIC.scheme, BEARER.scheme):
+        return f"{str(credential.scheme).lower()}({credential.name})"
+    if credential.scheme:
+        return f"bearer({credential.name}, {python_string(credential.scheme)})"
+    return credential.name
+
+
+def setup_module(project: Project, prefix: str, access: Access) -> str:
+    """Return the source of `_api.py`. `prefix` starts the names of its environment variables."""
+    about_url = "The API's base URL." if access.url else "The API's base URL, which must be set."
+    parameters = [
+        "ctx: Context",
+        f'api_url: Annotated[str, Param(env="{prefix}_URL")] = {python_string(access.url)}',
+    ]
+    entries = [f"        api_url: {about_url}\n"]
+    sent: dict[str, list[str]] = {"header": [], "query": [], "cookie": []}
+    for each in access.credentials:
+        secret = f'Param(env="{prefix}_{each.word.upper()}", secret=True)'
+        parameters.append(f"{each.name}: Annotated[str | None, {secret}] = None")
+        entries.append(f"        {each.name}: {each.help}\n")
+        value = credential_expression(each)
+        sent[each.location].append(f"{python_string(each.api_name)}: {value}")
+    if sent["cookie"]:
+        sent["header"].append(f'"Cookie": cookies({{{", ".join(sent["cookie"])}}})')
+    arguments = ["ctx", "api_url"]
+    arguments += [f"base_path={python_string(access.base_path)}"] if access.base_path else []
+    for keyword, location in (("headers", "header"), ("query", "query")):
+        arguments += [f"{keyword}={{{', '.join(sent[location])}}}"] if sent[location] else []
+    call = f"Api({', '.join(arguments)}, timeout=60)"
+    return f'''\
+"""Where the API is, and how to sign in to it. This file is yours to edit."""
+
+{imports(project, {"Annotated", "Context", "Param", "setup", *names_used(call)})}
+
+
+@setup
+def {SETUP_NAME}({", ".join(parameters)}) -> Api:
+    """Make the client that each command gets as `api`.
+
+    Args:
+{"".join(entries)}    """
+    return {call}
+'''
+
+
+def setup_import(project: Project, setup_file: str) -> str:
+    """Return the import that attaches the setup to a group."""
+    return f"from {project.module_name(setup_file)} import {SETUP_NAME} as {SETUP_NAME}\n"

@@ -1,1 +1,0 @@
-"""Reading an OpenAPI document into endpoints, their names, and how to sign in."""

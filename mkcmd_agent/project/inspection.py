@@ -1,0 +1,78 @@
+"""Inspecting a project's commands by loading them in a separate process."""
+
+import json
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from mkcmd_agent.project.layout import Project
+from mkcmd_agent.runtime.core import CliError, CommandRecord, Context
+
+PROBE = Path(__file__).with_name("probe.py")
+TIMEOUT_SECONDS = 120
+KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+# `ctx.exec` can only add to the environment, so this steps in between to empty it.
+EMPTY_ENVIRONMENT = f"""
+import os, subprocess, sys
+env = {{name: os.environ[name] for name in {KEPT_VARIABLES} if name in os.environ}}
+env.update(HOME=os.getcwd(), USERPROFILE=os.getcwd(), USER="nobody", TZ=sys.argv[1])
+sys.exit(subprocess.call(sys.argv[2:], env=env))
+"""
+
+
+class Inspection(NamedTuple):
+    name: str
+    version: str
+    routes: list[str]
+    records: dict[str, CommandRecord]  # by route, with even the defaults that a listing would hide
+    problems: dict[str, str]  # by route, for those that have no record
+    groups: dict[str, str]
+    examples: list[tuple[str, str, str]]  # those that do not parse: route, example, why
+
+
+class Unloadable(Exception):
+    """The project could not be loaded. `route` is the command that was being imported, if any."""
+
+    def __init__(self, reason: str, route: str | None) -> None:
+        self.reason, self.route = reason, route
+
+
+def inspect_project(ctx: Context, project: Project, dependencies: Path | None) -> Inspection:
+    source = project.root / project.import_root
+    return run_probe(ctx, probe_argv(project, source, dependencies), project.root)
+
+
+def inspect_isolated(
+    ctx: Context, project: Project, source: Path, dependencies: Path | None
+) -> Inspection:
+    """Inspect a copy of the source, with this machine's environment, home, folder and
+    date hidden.
+    """
+    a_day_away = "XXX+24" if time.localtime().tm_gmtoff >= 0 else "XXX-24"
+    argv: list[str | Path] = [project.python(), "-S", "-c", EMPTY_ENVIRONMENT, a_day_away]
+    try:
+        with tempfile.TemporaryDirectory() as empty:
+            return run_probe(ctx, [*argv, *probe_argv(project, source, dependencies)], Path(empty))
+    except Unloadable:
+        return Inspection("", "", [], {}, {}, {}, [])
+
+
+def probe_argv(project: Project, source: Path, dependencies: Path | None) -> list[str | Path]:
+    # Our own Python stands in for one that is not there, but our own libraries must not.
+    isolation = [] if project.has_environment() else ["-S"]
+    folders = filter(None, [source, dependencies])
+    return [project.python(), *isolation, "-B", "-P", PROBE, project.package, *folders]
+
+
+def run_probe(ctx: Context, argv: list[str | Path], folder: Path) -> Inspection:
+    try:
+        done = ctx.exec(argv, cwd=folder, timeout=TIMEOUT_SECONDS, check=False)
+    except CliError as error:
+        raise Unloadable(error.message, None) from None
+    lines = [line for line in done.stdout.split("\n") if line.startswith('{"')]
+    last = json.loads(lines[-1]) if lines else {}
+    if "records" in last:
+        return Inspection(**last)
+    output = done.stderr.strip().rpartition("\n")[2]
+    raise Unloadable(f"Python exited with status {done.returncode}. {output}", last.get("loading"))

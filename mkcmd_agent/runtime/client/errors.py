@@ -1,0 +1,35 @@
+"""The error codes for replies that report a failure."""
+
+from __future__ import annotations
+
+from ..core import (
+    CliError,
+)
+from .replies import Reply
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    pass
+
+
+CODES = {401: "unauthorized", 403: "forbidden", 404: "not_found", 410: "not_found"}
+CODES |= {409: "conflict", 412: "conflict", 429: "rate_limited"}
+CHECK_FIRST = "It may have been done. Check before you run it again."
+
+
+def failure(request: str, reply: Reply, secrets: list[str], *, writes: bool) -> CliError:
+    """Return the error for a failed reply. `secrets` are the variables that hold credentials."""
+    code = CODES.get(reply.status, "server_error" if reply.status >= 500 else "invalid")
+    if code == "forbidden" and reply.headers.get("X-RateLimit-Remaining") == "0":
+        code = "rate_limited"
+    hint = None
+    if code in ("unauthorized", "forbidden") and secrets:
+        hint = f"Check {' and '.join(secrets)}."
+    elif code == "rate_limited":
+        wait = reply.retry_after()
+        hint = f"Try again in {wait:.0f} s." if wait else "Try again later."
+    elif code == "server_error" and writes:
+        hint = CHECK_FIRST
+    outcome = f"answered {reply.status}" if reply.status >= 300 else "failed"
+    message = f"{request} {outcome}: {reply.error_message()}".removesuffix(": ")
+    return CliError(f"{message}.", code=code, hint=hint, details=reply.details())

@@ -1,0 +1,45 @@
+"""Keeping the garbage collector out of short runs, where it would take a fifth of the time."""
+
+from __future__ import annotations
+
+import _thread
+import gc
+import sys
+
+FIRST_COLLECTION_AT = 50_000  # new objects; imports make thousands, and none is garbage
+
+
+def postpone_first_collection() -> None:
+    """Raise the collector's threshold until its first run, then restore the usual one."""
+    usual = gc.get_threshold()
+
+    def resume(*_: object) -> None:
+        gc.callbacks.remove(resume)
+        if gc.get_threshold()[0] == FIRST_COLLECTION_AT:
+            gc.set_threshold(*usual)
+
+    if 0 < usual[0] < FIRST_COLLECTION_AT:
+        gc.set_threshold(FIRST_COLLECTION_AT)
+        gc.callbacks.append(resume)
+
+
+postpone_first_collection()  # at once: loading the rest of core.py would trigger several
+
+
+def skip_collecting_start_up() -> None:
+    """Freeze the objects that start-up has made, so that no collection has to look at them."""
+    # At exit, Python clears the modules that are still alive, which flushes their open files. It
+    # never clears a frozen module that is no longer referenced. This list holds itself, and so
+    # keeps each module alive until then. Holding our own globals too saves freeing them at exit.
+    keep_alive: list[object] = list(sys.modules.values())
+    keep_alive += [keep_alive, dict(globals())]
+    gc.freeze()
+    postpone_first_collection()
+
+
+def skip_collecting_at_exit() -> None:
+    """Skip Python's last collection, unless an object such as an open file needs finalising."""
+    if _thread._count() <= 1:  # only our signal thread; any other could still open a file
+        kinds = set(map(type, gc.get_objects()))
+        if not any(hasattr(kind, "__del__") for kind in kinds):
+            gc.freeze()

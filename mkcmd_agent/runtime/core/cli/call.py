@@ -1,0 +1,140 @@
+"""One run of the program, from argv to what is printed."""
+
+from __future__ import annotations
+
+import _thread
+import io
+
+from ..base.errors import CliError
+from ..base.json_data import dump_json
+from ..base.stdio import PipeClosed, redirect_to_devnull, stdout_writer, write_stderr
+from ..context.progress import progress_bar
+from ..declare.loading import SURFACE_ROUTES
+from ..parse.argv_arguments import ArgvArguments
+from ..run.app import App, CallContext
+from ..run.execute import Interrupted, as_cli_error, execute, failure_json
+from .command_line import CommandLine
+from .output import JsonLinesOutput, JsonOutput, TextOutput, success_envelope, with_final_newline
+from .render import details_text
+from .signals import SignalHandler
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import TextIO
+
+WITHOUT_ENVELOPE = ("describe", "mcp serve")
+
+
+class CliCall:
+    """Runs one command line, and prints its result or its error."""
+
+    def __init__(self, app: App, argv: list[str], stdout: TextIO) -> None:
+        self.app, self.line = app, CommandLine(argv)
+        self.ctx = CallContext(app, stdout, read_only=app.setting("READ_ONLY"))
+        self.ctx.json = self.line.wants_json()
+        self.trap = SignalHandler(self.ctx.cancellation, lambda: self.report(Interrupted()))
+        self.arguments: ArgvArguments | None = None
+        self.output: TextOutput | None = None
+        self.status: int | None = 0  # None: it was interrupted
+        self.output_lock = _thread.allocate_lock()  # only one thread may write the final output
+
+    def run(self) -> int:
+        """Run the command, print its output, and return the exit code."""
+        self.trap.install()
+        try:
+            self.respond()
+        except PipeClosed:
+            pass
+        except KeyboardInterrupt:
+            self.status = None
+        except OSError as error:  # a full disk, say
+            write_stderr(f"error: Cannot write to stdout: {error.strerror}.\n")
+            redirect_to_devnull(self.ctx.real_stdout.fileno())
+            self.status = 1
+        if self.output:
+            self.output.close()
+        if self.trap.number:
+            self.trap.end_process(self.status)
+        return 130 if self.status is None else self.status
+
+    def validate_example(self, *, check_values: bool) -> None:
+        """Raise the error that an example's argv would cause. This reads no file or variable."""
+        if self.line.wants_version():
+            return
+        arguments = self.line.parse(self.ctx)
+        arguments.is_example = True
+        arguments.raise_problems()
+        if check_values and not arguments.input_files():
+            values = arguments.bind(self.ctx)
+            if arguments.command.route == "help" and values["search"] is None:
+                self.app.router.topic(values["topic"] or ())
+
+    def respond(self) -> None:
+        try:
+            texts = self.success_texts()
+        except BaseException as caught:
+            error = as_cli_error(caught, self.app)
+        else:
+            return self.write_output(texts)
+        self.report(error)
+
+    def success_texts(self) -> Iterable[str]:
+        """Run the command, and return the pieces of text that are still to be printed."""
+        app, ctx = self.app, self.ctx
+        if self.line.wants_version():
+            ctx.command_name = "version"
+            version = {"name": app.name, "version": app.version}
+            return [success_envelope(ctx, version) if ctx.json else f"{app.name} {app.version}\n"]
+        arguments = self.arguments = self.line.parse(ctx)
+        self.status = 2 if self.line.lacks_command else 0
+        output = self.output = self.output_for(arguments)
+        try:
+            return output.finish(execute(arguments, ctx, output.emit))
+        finally:
+            if ctx.cancelled:
+                ctx.event_loop.cancel_tasks()
+            else:
+                ctx.event_loop.close()
+
+    def output_for(self, arguments: ArgvArguments) -> TextOutput:
+        """Choose the output format, and set `ctx` up for it."""
+        ctx, route = self.ctx, arguments.command.route
+        ctx.json = self.line.wants_json()
+        if not ctx.json:
+            ctx.stdout, ctx.layout = ctx.real_stdout, self.app.layout_for(ctx.real_stdout.fileno())
+        is_built_in = self.app.built_in.offers(route)
+        if (
+            is_built_in
+            and route in SURFACE_ROUTES
+            and isinstance(ctx.real_stdout, io.TextIOWrapper)
+        ):
+            ctx.real_stdout.reconfigure(encoding="utf-8")  # these print files, whatever the locale
+        if not ctx.json or (is_built_in and route in WITHOUT_ENVELOPE):
+            return TextOutput(arguments, ctx)
+        return (
+            JsonLinesOutput(arguments, ctx) if self.line.wants_lines else JsonOutput(arguments, ctx)
+        )
+
+    def report(self, error: CliError) -> None:
+        """Print an error in the format that the caller asked for, and set the exit code."""
+        ctx = self.ctx
+        self.status = None if isinstance(error, Interrupted) else error.exit_code
+        redacted = failure_json(error, ctx)
+        if ctx.json:
+            envelope = {"ok": False, "command": ctx.command_name, "error": redacted}
+            text = dump_json(envelope, ascii=ctx.needs_ascii()) + "\n"
+            return write_stderr(text) if self.line.wants_lines else self.write_output([text])
+        details = details_text(self.arguments, error, redacted.get("details"), ctx.layout)
+        try:
+            self.write_output([with_final_newline(details)])
+        finally:
+            write_stderr(self.app.layout_for(2).error(redacted["message"], redacted.get("hint")))
+
+    def write_output(self, texts: Iterable[str]) -> None:
+        if self.output_lock.acquire(blocking=False):
+            progress_bar.clear()
+            write = stdout_writer(self.ctx.real_stdout, is_json=self.ctx.json)
+            for text in texts:
+                write(text)
+            self.ctx.real_stdout.flush()

@@ -1,0 +1,191 @@
+"""Help text, built from records."""
+
+from __future__ import annotations
+
+from ..base.errors import InvalidCommand
+from ..base.json_data import dump_json
+from ..base.redaction import environment_values
+from ..base.text import as_text, join_nonempty
+from ..declare.commands import Command
+from ..declare.flag_syntax import GLOBAL_FLAGS
+from ..declare.routes import is_in_group, parent_groups, route_name
+from ..describe.catalog import Listing
+from ..describe.records import (
+    ArgumentRecord,
+    CommandRecord,
+    CommandSummary,
+    argv_form,
+    command_record,
+    deprecation_notice,
+    json_key,
+    record_route,
+    result_keys,
+)
+from ..parse.router import MAX_LISTED_COMMANDS
+from ..run.app import App
+from ..run.layout import Layout
+from .render import cell_text, is_flat
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+def help_text(
+    app: App, topic: str, own: CommandRecord | None, listing: Listing, layout: Layout
+) -> str:
+    """Return the help for the command `own`.
+
+    If that is None, for the group or the whole program.
+    """
+    below = {name: text for name, text in listing.groups.items() if not is_in_group(topic, name)}
+    rows = command_rows([heading for heading in listing.headings if heading is not own], below)
+    if own is None:
+        flags = [flag for record in listing.records[:1] for flag in record["flags"]]
+        shared = [flag for flag in flags if is_shared_at(flag, topic)]
+        return group_help(app, topic, listing.groups.get(topic, ""), rows, shared, layout)
+    sections = {**command_sections(own), "Commands": rows, "Global flags": global_rows()}
+    about = join_nonempty(
+        "\n\n", own["summary"], own["description"], deprecation_notice(own.get("deprecated"))
+    )
+    return help_page(about, own["usage"], sections, layout)
+
+
+def overview_text(app: App, layout: Layout) -> str:
+    """Return the top-level help of a large program: its groups, without importing their
+    commands.
+    """
+    names = [route_name(route) for route in app.commands.routes()]
+    groups = dict.fromkeys(name.partition(" ")[0] for name in names if " " in name)
+    alone = [name for name in names if name.partition(" ")[0] not in groups]
+    listing = (
+        app.catalog.listing(*alone).for_argv() if 0 < len(alone) <= MAX_LISTED_COMMANDS else None
+    )
+    rows = [(f"{word} ...", app.catalog.group_summary(word)) for word in groups]
+    rows += command_rows(listing.headings, {}) if listing else [(word, "") for word in alone]
+    advice = f"There are {len(names)} commands. `{app.name} GROUP --help` lists a group's commands"
+    if app.built_in.surface("search"):
+        advice += f", and `{app.name} help --search WORDS` finds the one for a task"
+    return group_help(app, "", f"{advice}.", rows, program_flags(app), layout)
+
+
+def program_flags(app: App) -> list[ArgumentRecord]:
+    """Return the flags of the program's own setup, without loading any command."""
+    shared = Command("help", lambda: None)
+    try:
+        shared.forward_flags_of(app.commands.setups_of(""))
+    except InvalidCommand:
+        pass  # each command reports it
+    return command_record(shared, app.name, environment_values())["flags"]
+
+
+def group_help(
+    app: App,
+    topic: str,
+    about: str,
+    rows: Sequence[Sequence[str]],
+    shared: list[ArgumentRecord],
+    layout: Layout,
+) -> str:
+    sections = {"Commands": rows, "Shared flags": list(map(help_row, shared))}
+    if not topic:
+        about = join_nonempty("\n\n", f"{app.name} {app.version}", app.about, about)
+        sections["Built-in commands"] = command_rows(app.built_in_catalog.listing().headings, {})
+    sections["Global flags"] = [
+        *global_rows(),
+        *([] if topic else [("-v, --version", "Show the version.")]),
+    ]
+    return help_page(
+        about, join_nonempty(" ", app.name, topic, "<command> [flags]"), sections, layout
+    )
+
+
+def help_page(
+    about: str, usage: str, sections: dict[str, Sequence[Sequence[str]]], layout: Layout
+) -> str:
+    lines = [*([*layout.prose(about), ""] if about else []), *layout.usage(usage)]
+    for title, rows in sections.items():
+        lines += layout.section(title, rows) if rows else []
+    return "\n".join(lines)
+
+
+def global_rows() -> list[tuple[str, str]]:
+    return [
+        (join_nonempty(", ", flag.short, join_nonempty(" ", name, flag.value)), flag.about)
+        for name, flag in GLOBAL_FLAGS.items()
+    ]
+
+
+def is_shared_at(flag: ArgumentRecord, topic: str) -> bool:
+    """Whether a flag comes from a setup that applies to the group `topic`."""
+    group = flag.get("shared")
+    return group is not None and (not group or is_in_group(topic, group))
+
+
+def rows_with_fields(record: CommandRecord, entries: list[ArgumentRecord]) -> list[tuple[str, str]]:
+    """Return the help rows for flags or positionals, with an object's keys below its flag."""
+    rows = []
+    for entry in entries:
+        rows.append(help_row(entry))
+        schema = record["inputSchema"]["properties"].get(json_key(entry), {})
+        schema = schema.get("items") or schema
+        for key, field in schema.get("properties", {}).items():
+            need = "(required)" if key in schema.get("required", ()) else ""
+            about = join_nonempty(" ", *field.get("description", "").split(), need)
+            rows.append((f"  {key}: {field.get('type', 'json')}", about))
+    return rows
+
+
+def command_sections(record: CommandRecord) -> dict[str, Sequence[Sequence[str]]]:
+    keys = ", ".join(result_keys(record))
+    is_list = (record.get("outputSchema") or {}).get("type") == "array"
+    return {
+        "Arguments": rows_with_fields(record, record["positionals"]),
+        "Flags": rows_with_fields(record, record["flags"]),
+        "Secrets": [(each["name"], each["description"]) for each in record.get("secrets") or ()],
+        "Result": [("a list of" if is_list else "keys", keys)] if keys else [],
+        "Errors": list(record["errors"].items()),
+        "Examples": [[example] for example in record["examples"]],
+    }
+
+
+def help_row(entry: ArgumentRecord) -> tuple[str, str]:
+    """Return the two columns of help for a flag or positional: its form and its description."""
+    notes = ["required"] if entry["required"] else []
+    if "segment" in entry:
+        notes = [f"stands in for {entry['segment']}"]
+    if choices := list(map(as_text, entry.get("choices") or ())):
+        named = [
+            f"{n} ({c})" for n, c in zip(entry.get("choiceNames") or (), choices, strict=False)
+        ]
+        notes.append("one of: " + ", ".join(named or choices))
+    if "multiple" in entry or "count" in entry:
+        notes.append("repeatable")
+    for key in ("min", "max", "above", "below", "pattern", "env", "aliases", "default"):
+        value = entry.get(key, "")
+        if value not in ("", [], {}) and value is not False:
+            notes.append(f"{key}: {cell_text(value) if is_flat(value) else dump_json(value)}")
+    if "key" in entry:
+        notes.append(f"JSON key: {entry['key']}")
+    if "fileFlag" in entry:
+        notes.append(f"or {entry['fileFlag']} PATH|-")
+    in_brackets = f" ({'; '.join(notes)})" if notes else ""
+    form = join_nonempty(", ", entry.get("short"), argv_form(entry))
+    return form, (entry["description"] + in_brackets).strip()
+
+
+def command_rows(headings: list[CommandSummary], groups: dict[str, str]) -> list[tuple[str, str]]:
+    """Return one row for each command, with each group's commands together under its summary."""
+    ranks: dict[str, int] = {}  # each name, by where it first appears
+    ranked_rows = []
+    for heading in headings:
+        path: tuple[int, ...] = ()
+        for name in (*parent_groups(heading["name"]), heading["name"]):
+            is_new = name not in ranks
+            path += (ranks.setdefault(name, len(ranks)),)
+            if is_new and name in groups:
+                ranked_rows.append((path, f"{name} ...", groups[name]))
+        summary = heading["summary"] + (" (deprecated)" if "deprecated" in heading else "")
+        ranked_rows.append((path, record_route(heading), summary))
+    ranked_rows.sort(key=lambda row: row[0])
+    return [(name, summary) for _, name, summary in ranked_rows]

@@ -1,0 +1,118 @@
+"""Writing a result to stdout: as text, as one JSON envelope, or as JSON lines."""
+
+from __future__ import annotations
+
+from ..base.errors import process_result
+from ..base.json_data import as_json_type, as_json_types, dump_json, json_dumper
+from ..base.stdio import stdout_writer
+from ..context.progress import progress_bar
+from ..parse.argv_arguments import ArgvArguments
+from ..parse.field_selection import declared_keys
+from ..run.app import CallContext
+from .render import result_text
+from .streams import JsonArray, TabSeparated, TempFileBuffer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+
+def with_final_newline(text: str) -> str:
+    """Add a final newline to text that is not empty and lacks one."""
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
+class TextOutput:
+    """Text output. `emit` takes each item of a stream, and `finish` returns the remaining text."""
+
+    def __init__(self, arguments: ArgvArguments, ctx: CallContext) -> None:
+        self.arguments, self.command, self.ctx = arguments, arguments.command, ctx
+        self.write = stdout_writer(ctx.real_stdout, is_json=ctx.json)
+        self.table: TabSeparated | None = None
+
+    def emit(self, item: object) -> None:
+        if "render" in self.command.options:
+            text = with_final_newline(self.rendered(item))
+        else:
+            if self.table is None:
+                keys = declared_keys(self.command.output_schema()) or ()
+                self.table = TabSeparated(keys, self.ctx.layout)
+            text = self.table.text(item) + "\n"
+        progress_bar.clear()
+        self.write(text)
+
+    def rendered(self, result: object) -> str:
+        return result_text(self.command, result, self.arguments.bound, self.ctx.layout)
+
+    def finish(self, result: object) -> Iterable[str]:
+        return (
+            []
+            if self.command.stream_item
+            else [with_final_newline(process_result(self.rendered, result))]
+        )
+
+    def close(self) -> None:
+        pass
+
+
+class JsonLinesOutput(TextOutput):
+    """Output for --json-lines: each item of a list or stream on a line of its own."""
+
+    def __init__(self, arguments: ArgvArguments, ctx: CallContext) -> None:
+        super().__init__(arguments, ctx)
+        self.dump = json_dumper(ctx.needs_ascii())
+
+    def emit(self, item: object) -> None:
+        fields = self.arguments.fields
+        self.write(self.dump(fields.pick_item(item) if fields else item) + "\n")
+
+    def finish(self, result: object) -> Iterable[str]:
+        fields = self.arguments.fields
+        if self.command.stream_item:
+            if fields:
+                fields.require_seen()
+            return []
+        result = process_result(as_json_type, fields.pick(result) if fields else result)
+        items = result if type(result) is list else [result]
+        try:
+            return ["".join([self.dump(item) + "\n" for item in items])]
+        except (ValueError, TypeError, RecursionError):
+            process_result(as_json_types, result)  # its error says which part is wrong
+            raise
+
+
+class JsonOutput(TextOutput):
+    """Output for --json. A stream is held back until its end, since it may still fail."""
+
+    def __init__(self, arguments: ArgvArguments, ctx: CallContext) -> None:
+        super().__init__(arguments, ctx)
+        self.overflow = TempFileBuffer()
+        self.array = JsonArray(self.overflow.write, ascii=ctx.needs_ascii())
+
+    def emit(self, item: object) -> None:
+        fields = self.arguments.fields
+        self.array.add(fields.pick_item(item) if fields else item)
+
+    def finish(self, result: object) -> Iterable[str]:
+        fields = self.arguments.fields
+        if not self.command.stream_item:
+            return [success_envelope(self.ctx, fields.pick(result) if fields else result)]
+        if fields:
+            fields.require_seen()
+        return self.pieces()
+
+    def pieces(self) -> Iterator[str]:
+        yield envelope_opening(self.ctx)
+        yield from self.overflow.pieces()
+        yield self.array.finish() + "}\n"
+
+    def close(self) -> None:
+        self.overflow.close()
+
+
+def envelope_opening(ctx: CallContext) -> str:
+    return f'{{"ok":true,"command":{dump_json(ctx.command_name, ascii=True)},"result":'
+
+
+def success_envelope(ctx: CallContext, result: object) -> str:
+    return f"{envelope_opening(ctx)}{process_result(json_dumper(ctx.needs_ascii()), result)}}}\n"

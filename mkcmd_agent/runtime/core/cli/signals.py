@@ -1,0 +1,140 @@
+"""Ctrl-C, SIGTERM and SIGHUP: the command cleans up, the error is written, and the process ends."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import sys
+import time
+
+from ..base.shims import signal
+from ..base.stdio import flush_standard_streams
+from ..context.cancellation import Cancellation
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+DUPLICATE_SIGNAL_SECONDS = (
+    0.5  # a signal this soon after the first is a duplicate, as `timeout` sends
+)
+UNWIND_SECONDS = 1.9  # after SIGTERM, until the command must have begun to unwind
+
+
+def restore_in_forks(handlers: dict[int, Any]) -> None:
+    """Give a forked child the original signal handlers.
+
+    Signals are blocked during the fork, so that one meant for the child cannot reach our handler.
+    """
+    if sys.platform == "win32":
+        return
+    masks = {}  # by thread
+
+    def hold() -> None:
+        if _thread._count() == 1:  # only our watcher, which holds no lock that a child could need
+            import warnings
+
+            warnings.filterwarnings("ignore", "This process .* multi-threaded", DeprecationWarning)
+        masks[_thread.get_ident()] = signal.pthread_sigmask(signal.SIG_BLOCK, handlers)
+
+    def release() -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, masks.pop(_thread.get_ident()))
+
+    def restore() -> None:
+        signal.set_wakeup_fd(-1)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        release()
+
+    os.register_at_fork(before=hold, after_in_parent=release, after_in_child=restore)
+
+
+class SignalHandler:
+    """Cancels the call on the first signal, and ends the process at once on the second."""
+
+    def __init__(self, cancellation: Cancellation, give_up: Callable[[], object]) -> None:
+        """`give_up` writes the error for a command that does not stop by itself."""
+        self.cancellation, self.give_up = cancellation, give_up
+        self.number: int | None = None  # the signal that interrupted the command
+        self.received_at = 0.0
+
+    def install(self) -> None:
+        numbers = [getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)]
+        before = {number: signal.getsignal(number) for number in numbers}
+        for number, handler in before.items():
+            if handler != signal.SIG_IGN:
+                signal.signal(number, self.interrupt)
+        if sys.platform == "win32":
+            return
+        restore_in_forks(before)
+        reader, writer = os.pipe()
+        os.set_blocking(writer, False)
+        signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+        try:
+            _thread.start_new_thread(self.watch, (reader, numbers))
+        except RuntimeError:  # no threads are allowed here; the command can still run
+            pass
+
+    def interrupt(self, number: int, _frame: object) -> None:
+        if self.number is None:
+            self.number, self.received_at = number, time.monotonic()
+            self.cancellation.interrupt(number)
+        elif (
+            sys.platform == "win32"
+            and time.monotonic() - self.received_at > DUPLICATE_SIGNAL_SECONDS
+        ):
+            self.force_end(number)
+
+    def watch(self, reader: int, numbers: list[int]) -> None:
+        """Watch for signals in a thread. Python's own handlers wait while C code is running."""
+        if sys.platform != "win32":
+            signal.pthread_sigmask(signal.SIG_BLOCK, numbers)  # they must wake the main thread
+        first_at = None
+        while True:
+            try:
+                (number,) = os.read(reader, 1)
+            except (OSError, ValueError):  # the command has closed every descriptor
+                return
+            if signal.getsignal(number) != self.interrupt:  # the command has its own handler
+                continue
+            first_at = first_at or time.monotonic()
+            if time.monotonic() - first_at > DUPLICATE_SIGNAL_SECONDS:
+                self.force_end(number)
+            elif number == signal.SIGTERM:
+                _thread.start_new_thread(self.end_unless_unwinding, (number,))
+
+    def end_unless_unwinding(self, number: int) -> None:
+        """End the process if the main thread has not handled SIGTERM in time."""
+        time.sleep(UNWIND_SECONDS)
+        if self.number is None:
+            self.force_end(number)
+
+    def force_end(self, number: int) -> None:
+        """End the process now. This works from any thread, even if the main thread is blocked."""
+        try:
+            self.cancellation.kill_children()
+            _thread.start_new_thread(self.give_up, ())  # it would block, if nobody is reading
+            time.sleep(0.05)
+            if sys.platform != "win32":
+                import ctypes
+
+                # `signal.signal` would refuse, off the main thread.
+                ctypes.pythonapi.PyOS_setsig(number, None)
+                os.kill(os.getpid(), number)
+        finally:
+            os._exit(128 + number)
+
+    def end_process(self, status: int | None) -> None:
+        """End the process by the signal, or with the command's own exit code if it chose one.
+
+        A normal exit would wait for the command's threads.
+        """
+        number = self.number or signal.SIGINT
+        self.cancellation.kill_children()
+        flush_standard_streams()
+        if status is None and sys.platform != "win32":
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+        os._exit(128 + number if status is None else status)

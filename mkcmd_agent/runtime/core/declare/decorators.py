@@ -1,0 +1,131 @@
+"""The decorators `@command` and `@setup`."""
+
+from __future__ import annotations
+
+import sys
+
+from ..base.shims import TypedDict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar, Unpack, overload
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `@command`. `OPTION_TYPES` checks them at run time."""
+
+    examples: list[str] | tuple[str, ...]
+    errors: dict[str, str]
+    render: Callable[..., object]
+    map_input: Callable[[dict[str, Any]], dict[str, Any]]
+    confirm: bool | Callable[[dict[str, Any]], bool]
+    deprecated: bool | str
+    tool: str
+    read_only: bool
+    destructive: bool
+    idempotent: bool
+    open_world: bool
+    mcp: bool
+    cli: bool
+
+
+OPTION_TYPES: dict[str, tuple[str, ...]] = {
+    "examples": ("list", "tuple"),
+    "errors": ("dict",),
+    "render": ("function",),
+    "map_input": ("function",),
+    "confirm": ("bool", "function"),
+    "deprecated": ("bool", "str"),
+    "tool": ("str",),
+    **dict.fromkeys(
+        ["read_only", "destructive", "idempotent", "open_world", "mcp", "cli"], ("bool",)
+    ),
+}
+
+if TYPE_CHECKING:
+    Run = TypeVar("Run", bound=Callable[..., object])
+
+if TYPE_CHECKING:
+
+    @overload
+    def command(run: Run, /) -> Run: ...
+    @overload
+    def command(**options: Unpack[Options]) -> Callable[[Run], Run]: ...
+
+
+def command(run: Any = None, /, **options: Any) -> Any:
+    """Set the options of a command's `run` function, which stays an ordinary function.
+
+    Args:
+        examples: Command lines to show in help. `mkcmd-agent check` validates them.
+        errors: The error codes that the command can raise, each with its meaning.
+        render: A function that turns the result into the text that people see.
+        map_input: A function that adjusts the command line's arguments before they are validated.
+        confirm: Require `--yes`: always, or when this function of the arguments returns true.
+        deprecated: True, or a note that says what to use instead.
+        tool: The name of the MCP tool, if not the command's words joined by `_`.
+        read_only: The command changes nothing, so it may run in read-only mode.
+        destructive: The command may destroy data. It then requires `--yes` by default.
+        idempotent: Running it twice has the same effect as running it once.
+        open_world: The command talks to outside systems, such as a web API.
+        mcp: False leaves the command out of the MCP server.
+        cli: False makes it an MCP tool only.
+    """
+
+    module = sys._getframe(1).f_globals.get("__name__")
+
+    def attach(function: Any) -> Any:
+        earlier = getattr(function, "__command__", {})
+        if type(function) is not type(attach) or function.__module__ != module:
+            from functools import partial, update_wrapper
+
+            function = update_wrapper(partial(function), function)  # wrapped: others may use it too
+        function.__command__ = merge_options(earlier, options)
+        return function
+
+    return attach if run is None else attach(run)
+
+
+def setup(function: Run) -> Run:
+    """Mark a function that runs before each command of a group, or of the whole program.
+
+    Put it in the group's `__init__.py`. Its parameters become flags of those commands. A command
+    gets its result by declaring a parameter of the same type. If it yields, the code after `yield`
+    runs when the command ends.
+    """
+    vars(function)["__setup__"] = True
+    return function
+
+
+def merge_options(inner: dict[str, Any], outer: dict[str, Any]) -> dict[str, Any]:
+    """Merge the options of two decorators. Examples and errors add up; otherwise the outer wins."""
+    options = inner | outer
+    for name in inner.keys() & outer.keys():
+        if name == "errors":
+            options[name] = inner[name] | outer[name]
+        elif name == "examples" and not isinstance(outer[name], str):
+            options[name] = [*outer[name], *inner[name]]
+    return options
+
+
+IS_COROUTINE = 0x80  # a bit of `co_flags`
+
+
+def check_options(options: Options) -> None:
+    """Raise TypeError for an unknown option of `@command`, or a value of the wrong type."""
+    for name, value in options.items():
+        if name not in OPTION_TYPES:
+            raise TypeError(f"unknown option `{name}`; the options are {', '.join(OPTION_TYPES)}")
+        class_names = {each.__name__ for each in type(value).__mro__}
+        if ({"function"} if callable(value) else class_names).isdisjoint(OPTION_TYPES[name]):
+            raise TypeError(f"`{name}` must be a {' or '.join(OPTION_TYPES[name])}")
+        code = getattr(value, "__code__", None)
+        if code and code.co_flags & IS_COROUTINE:
+            raise TypeError(f"`{name}` must not be async")
+    errors = options.get("errors", {})
+    texts = [*options.get("examples", ()), *errors, *errors.values()]
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("`examples` and `errors` must contain only strings")
+    if options.get("read_only") and options.get("destructive"):
+        raise TypeError("a command cannot be both `read_only` and `destructive`; remove one")

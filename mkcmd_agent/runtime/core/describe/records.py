@@ -1,0 +1,323 @@
+"""Records: commands as JSON. `describe` prints them, and help and MCP tools are built from them."""
+
+from __future__ import annotations
+
+from ..base.errors import ErrorJson, InvalidCommand, error_json
+from ..base.json_data import as_json_types, strings_in, without_none
+from ..base.redaction import redact
+from ..base.shims import ABSENT, TypedDict
+from ..base.text import as_text, join_nonempty, one_line
+from ..declare.commands import Command
+from ..declare.parameters import Parameter, json_or_none
+from ..declare.routes import default_tool_name, route_name
+from ..parse.field_selection import declared_keys, merged_keys
+from ..types.objects import object_schema
+from ..types.scalars import ChoiceShape
+from ..types.unions import UnionShape
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+    from typing import Any, Literal, NotRequired, Required
+
+    from ..base.shims import JsonObject
+
+
+MAX_CHOICES_IN_USAGE = 40  # characters
+
+
+# In these types, a key whose value would be None is left out.
+class ArgumentRecord(TypedDict, total=False):
+    """A flag or a positional."""
+
+    name: Required[str]
+    key: str | None  # in JSON, where that is not the name with `_` for `-`
+    short: str | None
+    aliases: list[str] | None
+    fileFlag: str | None
+    type: Required[str]
+    multiple: bool | None
+    words: int | None  # how many it takes, if more than one
+    count: bool | None
+    choices: list[object] | None
+    choiceNames: list[str] | None
+    suggestions: list[str] | None  # the fixed values in a union
+    required: Required[bool]
+    default: Any
+    min: Any
+    max: Any
+    above: Any
+    below: Any
+    pattern: str | None
+    env: str | None
+    description: Required[str]
+    segment: str | None
+    mcp: bool | None
+    shared: str | None  # the group whose setup has it; "" for the whole program
+
+
+class SecretRecord(TypedDict):
+    name: str
+    key: NotRequired[str]
+    required: bool
+    description: str
+
+
+class CommandSummary(TypedDict):
+    """The part of a record that a list of commands shows, even for a broken command."""
+
+    name: str
+    route: NotRequired[str | None]
+    summary: str
+    deprecated: NotRequired[bool | str | None]
+
+
+class BrokenRecord(CommandSummary):
+    error: ErrorJson
+
+
+class CommandRecord(CommandSummary):
+    description: str
+    usage: str
+    flags: list[ArgumentRecord]
+    positionals: list[ArgumentRecord]
+    secrets: NotRequired[list[SecretRecord] | None]
+    examples: list[str]
+    errors: dict[str, str]
+    readOnly: NotRequired[bool | None]
+    destructive: NotRequired[bool | None]
+    idempotent: NotRequired[bool | None]
+    openWorld: NotRequired[bool | None]
+    confirm: NotRequired[Literal["always", "sometimes"] | None]
+    tool: NotRequired[str | None]
+    mcp: NotRequired[bool | None]
+    cli: NotRequired[bool | None]
+    stream: NotRequired[bool | None]
+    inputSchema: JsonObject
+    outputSchema: NotRequired[JsonObject | None]
+
+
+class BrokenCommand:
+    """Stands in for the record of a command that does not load."""
+
+    def __init__(self, route: str, error: InvalidCommand) -> None:
+        self.route, self.name, self.error = route, route_name(route), error
+        self.problem = redact(error.problem)
+
+    def heading(self) -> BrokenRecord:
+        heading: BrokenRecord = {
+            "name": self.name,
+            "route": self.route if self.route != self.name else None,
+            "summary": f"Broken: {one_line(redact(self.error.message))}",
+            "error": error_json(self.error),
+        }
+        return without_none(heading)
+
+
+def record_route(heading: CommandSummary) -> str:
+    return heading.get("route") or heading["name"]
+
+
+def tool_name(record: CommandRecord) -> str | None:
+    """Return the name of a command's MCP tool, or None if it has none."""
+    if record.get("mcp") is False:
+        return None
+    return record.get("tool") or default_tool_name(record["name"])
+
+
+def deprecation_notice(note: bool | str | None) -> str:
+    """Return the deprecation notice for help, or "" if the command is not deprecated."""
+    if not note:
+        return ""
+    return "Deprecated." if note is True else f"Deprecated. {note}"
+
+
+def command_record(command: Command, program: str, private: Collection[str] = ()) -> CommandRecord:
+    """Build a command's record. A default that contains one of the `private` texts is left out."""
+    doc, options = command.docstring(), command.options
+    entries = dict(doc.entries)
+    for setup in (*command.setups, *command.forwarded_setups):
+        entries |= setup.docstring().entries
+    flags: list[ArgumentRecord] = []
+    positionals: list[ArgumentRecord] = []
+    secrets: list[SecretRecord] = []
+    properties, required = {}, []
+    for name, parameter in command.parameters.items():
+        about = parameter_help(parameter, entries.get(name) or entries.get(parameter.key, ""))
+        is_needed, variable = parameter.default is ABSENT, parameter.param.env
+        if parameter.param.secret and variable:
+            secrets.append(
+                {
+                    "name": variable,
+                    "key": parameter.key,
+                    "required": is_needed,
+                    "description": about,
+                }
+            )
+            continue
+        schema = properties[parameter.key] = property_schema(parameter, about, private)
+        entry = argument_record(
+            parameter, about, private, schema, is_segment=name in command.segments
+        )
+        if name in command.forwarded:
+            entry["required"] = is_needed = False
+        (positionals if parameter.positional else flags).append(entry)
+        if is_needed and not variable:
+            required.append(parameter.key)
+    if command.confirm:
+        about = "Confirm that it may go ahead."
+        flags.append({"name": "--yes", "type": "boolean", "required": False, "description": about})
+    usage = [usage_word(entry) for entry in (*positionals, *flags) if "segment" not in entry]
+    record: CommandRecord = {
+        "name": command.name,
+        "route": command.route if command.segments else None,
+        "summary": doc.summary,
+        "description": doc.description,
+        "usage": " ".join([program, command.route, *usage]),
+        "flags": flags,
+        "positionals": positionals,
+        "secrets": secrets or None,
+        "examples": list(options.get("examples", ())),
+        "errors": dict(options.get("errors", {})),
+        "readOnly": options.get("read_only"),
+        "destructive": options.get("destructive"),
+        "idempotent": options.get("idempotent"),
+        "openWorld": options.get("open_world"),
+        "confirm": confirmation(command),
+        "tool": options.get("tool"),
+        "mcp": options.get("mcp"),
+        "cli": options.get("cli"),
+        "deprecated": options.get("deprecated") or None,
+        "stream": bool(command.stream_item) or None,
+        "inputSchema": object_schema(properties, required),
+        "outputSchema": command.output_schema() or None,
+    }
+    return without_none(record)
+
+
+def confirmation(command: Command) -> Literal["always", "sometimes"] | None:
+    if callable(command.confirm):
+        return "sometimes"
+    return "always" if command.confirm else None
+
+
+def parameter_help(parameter: Parameter, entry: str) -> str:
+    """Return a parameter's help, from its Param or `Field` and its `entry` in the docstring."""
+    own = parameter.param.help or ""
+    if parameter.overrides_docstring or entry.rstrip(".").lower() in own.lower():
+        return own
+    return entry if own.rstrip(".").lower() in entry.lower() else f"{own.rstrip('.')}. {entry}"
+
+
+def visible_default(default: object, private: Collection[str]) -> object:
+    """Return a default as JSON, or None if showing it could leak a secret."""
+    value = json_or_none(default)
+    text = "\0".join(strings_in(value))
+    is_private = text and (redact(text) != text or any(each in text for each in private))
+    return None if is_private else value
+
+
+def property_schema(parameter: Parameter, about: str, private: Collection[str]) -> JsonObject:
+    schema = parameter.shape.schema(output=False)
+    if parameter.default is None:
+        schema.pop("nullable", None)  # null then means "not given", as it does for any type
+    default = visible_default(parameter.default, private)
+    of_its_type = schema.get("description", "").removeprefix(parameter.param.help or "")
+    description = join_nonempty(" ", about, of_its_type.strip())
+    return schema | without_none({"default": default, "description": description or None})
+
+
+def default_json_key(name: str) -> str:
+    return name.lstrip("-").replace("-", "_")
+
+
+def json_key(entry: ArgumentRecord) -> str:
+    """Return the JSON key of a flag or positional."""
+    return entry.get("key") or default_json_key(entry["name"])
+
+
+def argument_record(
+    parameter: Parameter,
+    about: str,
+    private: Collection[str],
+    schema: JsonObject,
+    *,
+    is_segment: bool,
+) -> ArgumentRecord:
+    flag, param, item = parameter.flag, parameter.param, parameter.item
+    default = parameter.default if flag.default is None else flag.default
+    choices = item.choices if isinstance(item, UnionShape) else []
+
+    def limit(own: object, *keywords: str) -> object:
+        """Return our own limit, or else the one that pydantic has put in the schema."""
+        found = [schema[key] for key in keywords if key in schema and "prefixItems" not in schema]
+        return as_json_types(own) if own is not None or not found else found[0]
+
+    entry: ArgumentRecord = {
+        "name": parameter.word if parameter.positional else parameter.spelling,
+        "key": parameter.key if parameter.key != default_json_key(parameter.word) else None,
+        "short": parameter.short,
+        "aliases": parameter.aliases or None,
+        "fileFlag": parameter.file_flag,
+        "type": item.label,
+        "multiple": parameter.repeats or None,
+        "words": item.width if item.width > 1 else None,
+        "count": flag.count,
+        "choices": list(item.members) if isinstance(item, ChoiceShape) else None,
+        "choiceNames": (list(item.names) or None) if isinstance(item, ChoiceShape) else None,
+        "suggestions": [text for choice in choices for text in choice.spellings] or None,
+        "required": default is ABSENT if flag.required is None else flag.required,
+        "default": None if flag.required else visible_default(default, private),
+        "min": limit(param.min, "minimum", "minLength", "minItems", "formatMinimum"),
+        "max": limit(param.max, "maximum", "maxLength", "maxItems", "formatMaximum"),
+        "above": limit(None, "exclusiveMinimum", "formatExclusiveMinimum"),
+        "below": limit(None, "exclusiveMaximum", "formatExclusiveMaximum"),
+        "pattern": schema.get("pattern") or schema.get("x-pattern"),
+        "env": param.env,
+        "description": about,
+        "segment": f"<{parameter.name}>" if is_segment else None,
+        "mcp": None if parameter.on_mcp else False,
+        "shared": parameter.shared_by,
+    }
+    return without_none(entry)
+
+
+def result_keys(record: CommandRecord) -> list[str]:
+    """Return the keys of a command's result, two levels deep, as --json-fields takes them."""
+    names = []
+    for key, schemas in (declared_keys(record.get("outputSchema") or {}) or {}).items():
+        names += [f"{key}.{inner}" for inner in merged_keys(schemas) or ()] or [key]
+    return names
+
+
+def argument_records(record: CommandRecord) -> list[ArgumentRecord]:
+    return record["flags"] + record["positionals"]
+
+
+def takes_value(flag: ArgumentRecord) -> bool:
+    return (flag["type"] != "boolean" or "multiple" in flag) and "count" not in flag
+
+
+def argv_form(entry: ArgumentRecord, value: str | None = None) -> str:
+    """Return how a flag or positional is written, such as `--limit <integer>`.
+
+    `value` replaces the word in angle brackets.
+    """
+    name = entry["name"]
+    if not name.startswith("-"):
+        return " ".join([f"<{value or name}>"] * (entry.get("words") or 1))
+    if takes_value(entry):
+        return " ".join(
+            [name, *(f"<{word}>" for word in ([value] if value else entry["type"].split()))]
+        )
+    return f"--[no-]{name[2:]}" if entry.get("default") is True else name
+
+
+def usage_word(entry: ArgumentRecord) -> str:
+    """Return a flag or positional as the usage line shows it, such as `[--tag <string>]...`."""
+    # Usage is all that the skill and `builtins` show, so it names a few choices.
+    choices = "|".join(map(as_text, entry.get("choiceNames") or entry.get("choices") or ()))
+    word = argv_form(entry, one_line(choices) if len(choices) <= MAX_CHOICES_IN_USAGE else None)
+    return (word if entry["required"] else f"[{word}]") + (
+        "..." if "multiple" in entry or "count" in entry else ""
+    )

@@ -1,0 +1,240 @@
+"""Assigning the tokens of argv to parameters. Values stay text; `Arguments` converts them."""
+
+from __future__ import annotations
+
+from ..base.redaction import quote
+from ..base.text import FALSE_WORDS, TRUE_WORDS
+from ..declare.flag_syntax import (
+    DASHES,
+    GLOBAL_FLAGS,
+    is_long_flag,
+    looks_like_flag,
+    split_short_flags,
+)
+from ..declare.parameters import ParameterFlag
+from ..types.scalars import ChoiceShape
+from .arguments import ValueOrigin
+from .argv_arguments import ArgvArguments
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+
+class ArgvParser:
+    def __init__(self, arguments: ArgvArguments, tokens: Sequence[str | None]) -> None:
+        """In `tokens`, each word of the command's name is replaced with None."""
+        self.arguments, self.command, self.problems = (
+            arguments,
+            arguments.command,
+            arguments.problems,
+        )
+        self.tokens = list(reversed(tokens))  # a stack, with the next one on top
+
+    def parse(self) -> None:
+        tokens = self.tokens
+        words: list[str] = []
+        while tokens:
+            token = tokens.pop()
+            if token == "--":
+                words += [word for word in reversed(tokens) if word is not None]
+                break
+            if token and token[0] in DASHES and looks_like_flag(token):
+                self.read_flags(token)
+            elif token and token[:2] == "--" and sum(map(self.is_declared, token.split())) > 1:
+                self.problems.add(
+                    f"{quote(token)} is several flags in one word.", "Drop the quotes."
+                )
+                self.hint_at_double_dash(token)
+            elif token is not None:
+                words.append(token)
+        self.place_positionals(words)
+
+    def place_positionals(self, words: list[str]) -> None:
+        for parameter in self.command.positionals:
+            if words and parameter.name not in self.arguments.values:  # else its flag gave it
+                width = parameter.shape.width
+                taken = len(words) if parameter.repeats else width
+                values: list[Any] = words[:taken]
+                if width > 1:
+                    values = [values[start : start + width] for start in range(0, taken, width)]
+                value, words = values if parameter.repeats else values[0], words[taken:]
+                self.arguments.set_value(parameter, value, ValueOrigin("argv", parameter.spelling))
+        for word in words:
+            self.problems.add(f"Unexpected argument: {quote(word)}.")
+        self.arguments.unexpected = words
+
+    def next_token(self) -> str | None:
+        return self.tokens[-1] if self.tokens else None
+
+    def take_value(self) -> str | None:
+        """Consume and return the next token, unless it is `--` or may be meant as a flag."""
+        token = self.next_token()
+        if token is None or token == "--" or is_long_flag(token):
+            return None
+        if looks_like_flag(token):
+            with_one_dash = "-" + token.lstrip(DASHES)
+            if self.intended_long_flag(token) or split_short_flags(with_one_dash, self.width_of):
+                return None
+        return self.tokens.pop()
+
+    def is_declared(self, flag: str) -> bool:
+        return flag in self.command.flags or self.command.is_built_in_flag(flag)
+
+    def intended_long_flag(self, token: str) -> str | None:
+        """Return the long flag that was typed with the wrong dashes, such as `-dry-run`, if any."""
+        word = token.lstrip(DASHES).partition("=")[0].strip()
+        return f"--{word}" if len(word) > 1 and self.is_declared(f"--{word}") else None
+
+    def width_of(self, flag: str) -> int | None:
+        """Return how many values a short flag takes, or None if the command has no such flag."""
+        spelling = self.command.flags.get(flag)
+        return spelling.width if spelling else 0 if flag == "-h" else None
+
+    def read_flags(self, token: str) -> None:
+        flag, equals, attached = token.partition("=")
+        if self.is_declared(flag):
+            return self.read_flag(flag, attached if equals else None)
+        if is_long_flag(token) and (spelling := self.other_spelling(flag)):
+            return self.read_own_flag(spelling, attached if equals else None)
+        meant = self.intended_long_flag(token)
+        if token[0] == "-" and not meant and (bundle := split_short_flags(token, self.width_of)):
+            self.tokens.append(None)  # only the last flag of a bundle may take the next token
+            for letter, value in bundle[:-1]:
+                self.read_flag(letter, value)
+            self.tokens.pop()
+            return self.read_flag(*bundle[-1])
+        self.report_unknown(flag, attached if equals else self.next_token())
+        if not equals and flag not in ("--force", "-y", "--yes"):
+            self.take_value()  # probably its value, which needs no error of its own
+
+    def other_spelling(self, flag: str) -> ParameterFlag | None:
+        """Resolve an unambiguous variant of a flag:
+
+        `--dry_run`, or a positional's or JSON key's name.
+        """
+        dashed = flag.replace("_", "-")
+        if known := self.command.flags.get(dashed):
+            return known
+        for each in self.command.by_key.values():
+            names = (each.word, each.key.replace("_", "-"))
+            if dashed[2:] in names and not self.is_declared(dashed):
+                return ParameterFlag(flag, each, each.flag_width())
+        return None
+
+    def read_flag(self, flag: str, attached: str | None) -> None:
+        if spelling := self.command.flags.get(flag):
+            self.read_own_flag(spelling, attached)
+        else:
+            self.read_built_in_flag("--help" if flag == "-h" else flag, attached)
+
+    def read_own_flag(self, spelling: ParameterFlag, attached: str | None) -> None:
+        flag, parameter, values = spelling.text, spelling.parameter, self.arguments.values
+        origin = ValueOrigin("argv", flag)
+        self.arguments.origins.setdefault(parameter.name, origin)
+        if parameter.flag.count:
+            if attached is None or self.check_no_value(flag, attached, ", once for each step"):
+                values[parameter.name] = values.get(parameter.name, 0) + 1
+        elif not spelling.width:
+            if self.check_no_value(flag, attached, f", or --no-{parameter.word} to turn it off"):
+                self.arguments.set_value(parameter, not spelling.negates, origin)
+        elif (value := self.words_of(spelling, attached)) is not None:
+            if not parameter.repeats or flag == parameter.file_flag:
+                self.arguments.set_value(parameter, value, origin)
+            elif type(values.setdefault(parameter.name, [])) is list:
+                values[parameter.name].append(value)
+            else:  # its file was given too
+                self.arguments.set_value(parameter, value, origin)
+
+    def words_of(self, spelling: ParameterFlag, attached: str | None) -> str | list[str] | None:
+        """Consume the value of a flag: one word, or a list of words for a tuple."""
+        flag, parameter = spelling.text, spelling.parameter
+        first = self.value_of(
+            flag, attached, parameter.spelling if flag == parameter.short else flag
+        )
+        if first is None or spelling.width == 1:
+            return first
+        words = [first]
+        while len(words) < spelling.width and (word := self.take_value()) is not None:
+            words.append(word)
+        if len(words) < spelling.width and (following := self.next_token()):
+            self.problems.add_hint(f"If {following} is a value of {flag}, use --json-input.")
+        return words
+
+    def read_built_in_flag(self, flag: str, attached: str | None) -> None:
+        built_in = self.arguments.built_in
+        if flag not in GLOBAL_FLAGS or not GLOBAL_FLAGS[flag].value:
+            if self.check_no_value(flag, attached):
+                built_in[flag] = ""
+        elif (value := self.value_of(flag, attached, flag)) is not None:
+            if flag in built_in:
+                self.problems.add(f"{flag} was given more than once.", "Give it once.")
+            built_in[flag] = value
+
+    def check_no_value(self, flag: str, attached: str | None, other_way: str = "") -> bool:
+        """Whether a boolean flag was given without a value. If it has one, record a problem."""
+        following = self.next_token() or ""
+        if attached is None and not self.looks_like_boolean_value(flag, following):
+            return True
+        self.problems.add(f"{flag} takes no value.", f"Write {flag} alone{other_way}.")
+        if attached is None:
+            self.tokens.pop()
+            self.hint_at_double_dash(following)
+        return False
+
+    def looks_like_boolean_value(self, switch: str, word: str) -> bool:
+        """Whether the word after a boolean flag looks like its value, as in `--force no`."""
+        if word.lower() in ("true", "false"):
+            return True
+        if switch in GLOBAL_FLAGS or word.lower() not in TRUE_WORDS + FALSE_WORDS:
+            return False
+        positionals = self.command.positionals
+        if any(isinstance(p.item, ChoiceShape) and word in p.item.spellings for p in positionals):
+            return False
+        if word.isdigit() and positionals:  # an id, unless it could slip in beside the others
+            open_ended = [p for p in positionals if p.repeats or not self.arguments.is_required(p)]
+            return any(p.item.label not in ("integer", "number", "decimal") for p in open_ended)
+        return True
+
+    def value_of(self, flag: str, attached: str | None, long_form: str) -> str | None:
+        """Return the flag's attached value or the next token.
+
+        If it has neither, record a problem.
+        """
+        value = self.take_value() if attached is None else attached
+        if value is None:
+            following = self.next_token()
+            hint = following and f"If {following} is the value, write {long_form}={following}."
+            self.problems.add(f"{flag} needs a value.", hint)
+        return value
+
+    def hint_for_common_flag(self, flag: str, following: str | None) -> str | None:
+        """Return a hint for a flag that other programs have, such as `--format json` or
+        `--force`.
+        """
+        if flag in ("--format", "--output", "--output-format", "-o", "-f") and following:
+            if following.lower() in ("json", "jsonl", "ndjson"):
+                return "Use --json." if following.lower() == "json" else "Use --json-lines."
+        if flag in ("--force", "-f", "-y", "--yes", "--confirm", "--no-confirm", "--assume-yes"):
+            return (
+                "Use --yes."
+                if self.command.confirm
+                else "It needs no confirmation; leave that out."
+            )
+        return "Use --json-fields a,b." if flag in ("--fields", "--jq", "--select") else None
+
+    def report_unknown(self, flag: str, following: str | None) -> None:
+        if hint := self.hint_for_common_flag(flag, following):
+            return self.problems.add(f"Unknown flag: {quote(flag)}.", hint)
+        own = self.command.flags
+        known = [text for text, spelling in own.items() if not spelling.negates]
+        known += filter(self.command.is_built_in_flag, ["--yes", *GLOBAL_FLAGS])
+        meant = self.problems.add_unknown("flag", flag, known, self.intended_long_flag(flag))
+        if meant in own:
+            self.arguments.origins.setdefault(own[meant].parameter.name, ValueOrigin("argv", meant))
+        self.hint_at_double_dash(flag)
+
+    def hint_at_double_dash(self, word: str) -> None:
+        if self.command.positionals and not self.problems.is_full():
+            self.problems.add_hint(f"If {quote(word)} is an argument, put `--` before it.")
