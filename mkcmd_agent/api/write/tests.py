@@ -11,12 +11,14 @@ from mkcmd_agent.project.layout import Project
 FAKE_API = '''\
 @pytest.fixture
 def fake_api():
-    """A server on this machine. It notes each request, and answers with an empty list."""
+    """A server on this machine. It records each request, and answers with an empty list."""
+    requests = []
+
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
             self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            server.requests.append((self.command, self.path))
+            requests.append((self.command, self.path))
             self.send_response(200)
             self.end_headers()
             self.wfile.write(b"[]")
@@ -24,9 +26,8 @@ def fake_api():
         do_{method} = answer
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.url = [], f"http://127.0.0.1:{{server.server_port}}"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
+        yield SimpleNamespace(url=f"http://127.0.0.1:{{server.server_port}}", requests=requests)
         server.shutdown()
 '''
 
@@ -41,6 +42,7 @@ def endpoint_test(project: Project, route: str, endpoint: Endpoint, prefix: str)
     return f"""\
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 

@@ -18,9 +18,14 @@ if TYPE_CHECKING:
 SHOWN = 5
 MAX_QUERY_WORDS = 24
 MAX_CARD_HELP = 60  # characters for each parameter
-VERBS: list[list[str]] = [
-    line.split()
-    for line in """
+
+
+def synonym_table(text: str) -> list[list[str]]:
+    """Each line of the text is a group of words that mean the same."""
+    return [line.split() for line in text.strip().splitlines()]
+
+
+VERBS = synonym_table("""
     list ls all enumerate browse see
     show get view see read display describe inspect info detail print fetch cat
     create add new make generate open publish post file register insert set store write
@@ -32,17 +37,13 @@ VERBS: list[list[str]] = [
     download export save pull get fetch
     upload attach import push
     suspend block disable ban deactivate lock
-    """.strip().splitlines()
-]
-NOUNS: list[list[str]] = [
-    line.split()
-    for line in """
+    """)
+NOUNS = synonym_table("""
     issue bug ticket
     comment reply
     config setting preference
     folder directory dir
-    """.strip().splitlines()
-]
+    """)
 QUESTION_WORDS = "which what who many much".split()  # they ask for a listing, or for one thing
 FILLER = """
     a an and any are as at be by can do does for from how i in into is it its me my need of on one

@@ -1,17 +1,19 @@
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 
 @pytest.fixture
 def fake_api():
-    """A server on this machine. It notes each request, and answers with an empty list."""
+    """A server on this machine. It records each request, and answers with an empty list."""
+    requests = []
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
             self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            server.requests.append((self.command, self.path))
+            requests.append((self.command, self.path))
             self.send_response(200)
             self.end_headers()
             self.wfile.write(b"[]")
@@ -19,9 +21,8 @@ def fake_api():
         do_GET = answer
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
+        yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}", requests=requests)
         server.shutdown()
 
 
