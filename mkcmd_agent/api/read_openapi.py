@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mkcmd_agent.api.infer.naming import Name, precedence, proposed_names
+from mkcmd_agent.api.infer.operation_words import OperationWords, singular
 from mkcmd_agent.api.infer.replies import ReplyReader
-from mkcmd_agent.api.infer.wording import Wording, singular
 from mkcmd_agent.api.model import Access, Endpoint
 from mkcmd_agent.api.openapi import prose
 from mkcmd_agent.api.openapi.document import Document, Unsupported, as_list, as_node, text_of
@@ -26,13 +26,13 @@ MAX_DESCRIPTION = 600
 class NamedOperation(NamedTuple):
     """One operation, with its preferred name and its endpoint."""
 
-    wording: Wording
+    operation_words: OperationWords
     name: Name
     endpoint: Endpoint | str  # or the reason why it is skipped
 
     @property
     def operation(self) -> Operation:
-        return self.wording.operation
+        return self.operation_words.operation
 
 
 class ApiDocument:
@@ -45,21 +45,21 @@ class ApiDocument:
         self.schemas, self.security = Schemas(self.document), Security(self.document, operations)
         self.access: Access = self.security.access()
         methods = Counter(each.path for each in operations)
-        wordings = [Wording(each, is_alone=methods[each.path] == 1) for each in operations]
-        wordings.sort(key=lambda each: precedence(each, methods))
-        endpoints = list(map(self.endpoint_of, wordings))
+        all_words = [OperationWords(each, is_alone=methods[each.path] == 1) for each in operations]
+        all_words.sort(key=lambda each: precedence(each, methods))
+        endpoints = list(map(self.endpoint_of, all_words))
         names = proposed_names(
-            wordings, [e if isinstance(e, Endpoint) else None for e in endpoints]
+            all_words, [e if isinstance(e, Endpoint) else None for e in endpoints]
         )
         self.operations = [
-            NamedOperation(*each) for each in zip(wordings, names, endpoints, strict=True)
+            NamedOperation(*each) for each in zip(all_words, names, endpoints, strict=True)
         ]
 
-    def endpoint_of(self, wording: Wording) -> Endpoint | str:
+    def endpoint_of(self, operation_words: OperationWords) -> Endpoint | str:
         """Return an operation's endpoint, or the reason why it cannot be a command."""
-        operation = wording.operation
-        summary, description = summary_and_description(wording)
-        endpoint = Endpoint(operation.method, "", wording.effect(), summary, description)
+        operation = operation_words.operation
+        summary, description = summary_and_description(operation_words)
+        endpoint = Endpoint(operation.method, "", operation_words.effect(), summary, description)
         endpoint.deprecated = operation.node.get("deprecated") is True
         try:
             if operation.method == "TRACE":
@@ -84,16 +84,20 @@ class ApiDocument:
         return prose.as_sentence(" ".join(words).replace("-", " "))
 
 
-def summary_and_description(wording: Wording) -> tuple[str, list[str]]:
+def summary_and_description(operation_words: OperationWords) -> tuple[str, list[str]]:
     """Return a command's one-line summary, and at most one more paragraph of help."""
-    node, item = wording.operation.node, wording.operation.item
+    node, item = operation_words.operation.node, operation_words.operation.item
     paragraphs = [
         *prose.paragraphs_of(node.get("summary")),
         *prose.paragraphs_of(node.get("description")),
     ]
     notes = [each for each in paragraphs if re.match(r"(?i)note\b", each)]
     main = [each for each in dict.fromkeys(paragraphs) if each not in notes]
-    for fallback in (" ".join(wording.id_words), item.get("summary"), f"call {wording.operation}"):
+    for fallback in (
+        " ".join(operation_words.id_words),
+        item.get("summary"),
+        f"call {operation_words.operation}",
+    ):
         main = main or prose.paragraphs_of(fallback)
     summary = prose.shortened(prose.first_sentence(main[0]), MAX_SUMMARY)
     # Further down come lists, tables and what introduces them.

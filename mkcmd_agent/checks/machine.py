@@ -33,7 +33,10 @@ def machine_findings(
             " help."
         )
         if spellings:
-            advice = f"Write {' and '.join(spellings)}, with `secret=True` for a token."
+            advice = (
+                f"A default reads an environment variable. Write {' and '.join(spellings)}, with"
+                " `secret=True` for a token."
+            )
             yield Code.MACHINE_DEPENDENT.found(file, f"{message} {advice}")
         elif route in differing:
             yield Code.MACHINE_DEPENDENT.found(file, message)

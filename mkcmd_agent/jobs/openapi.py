@@ -56,7 +56,7 @@ def remove_empty_groups(plan: Plan) -> None:
 def checked_group(name: str) -> str:
     group = checked_route(name, "--group")
     if "<" in group or group.split()[0] in BUILT_IN_WORDS or len(group.split()) > 3:
-        hint = "Use one plain word that is no built-in command, such as --group github."
+        hint = "Use up to three words, the first not a built-in command, as in --group github."
         raise UsageError(f"Invalid value for --group: {name!r}.", hint)
     return group
 

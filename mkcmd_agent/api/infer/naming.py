@@ -7,7 +7,13 @@ from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
-from mkcmd_agent.api.infer.wording import PARAMETER, PLAIN_VERBS, Wording, is_plural, singular
+from mkcmd_agent.api.infer.operation_words import (
+    PARAMETER,
+    PLAIN_VERBS,
+    OperationWords,
+    is_plural,
+    singular,
+)
 from mkcmd_agent.api.model import Endpoint
 from mkcmd_agent.api.openapi.inputs import PLACEHOLDER
 from mkcmd_agent.api.parameter_names import snake_case
@@ -34,16 +40,16 @@ class Name(NamedTuple):
         return " ".join([*self.nouns, self.verb])
 
 
-def proposed_names(wordings: list[Wording], endpoints: list[Endpoint | None]) -> list[Name]:
+def proposed_names(all_words: list[OperationWords], endpoints: list[Endpoint | None]) -> list[Name]:
     """Return the preferred name of each operation. `Routes` resolves the duplicates."""
-    collections = {tuple(each.segments[:-1]) for each in wordings if each.ends_open}
+    collections = {tuple(each.segments[:-1]) for each in all_words if each.ends_open}
     verbs = [
         each.verb(endpoint, has_items=tuple(each.segments) in collections)
-        for each, endpoint in zip(wordings, endpoints, strict=True)
+        for each, endpoint in zip(all_words, endpoints, strict=True)
     ]
-    paths = without_prefix([each.segments for each in wordings])
-    paths = without_scope(paths, [each.operation.tags for each in wordings])
-    names = [name_of(*each) for each in zip(wordings, paths, verbs, strict=True)]
+    paths = without_prefix([each.segments for each in all_words])
+    paths = without_scope(paths, [each.operation.tags for each in all_words])
+    names = [name_of(*each) for each in zip(all_words, paths, verbs, strict=True)]
     commands = {(*name.nouns, name.verb) for name in names}
     return [beside_commands(name, commands) for name in names]
 
@@ -99,21 +105,23 @@ def without_scope(paths: list[list[str]], tags: list[list[str]]) -> list[list[st
     ]
 
 
-def name_of(wording: Wording, path: list[str], verb: str) -> Name:
+def name_of(operation_words: OperationWords, path: list[str], verb: str) -> Name:
     """Return an operation's name, from the nouns of its shortened path and its verb."""
     nouns = nouns_in(path)
-    tags = list(filter(None, map(dashed, wording.operation.tags)))
-    if wording.is_action and (nouns[1:] or tags[:1] not in ([], nouns)):
+    tags = list(filter(None, map(dashed, operation_words.operation.tags)))
+    if operation_words.is_action and (nouns[1:] or tags[:1] not in ([], nouns)):
         verb = nouns.pop()
-    elif wording.is_action and verb == wording.last:  # it must be the noun too
-        verb = "get" if wording.effect() == "read" else "run"
-    elif nouns[:1] == ["search"] and len(nouns) == 2 and wording.method == "GET":
+    elif operation_words.is_action and verb == operation_words.last:  # it must be the noun too
+        verb = "get" if operation_words.effect() == "read" else "run"
+    elif nouns[:1] == ["search"] and len(nouns) == 2 and operation_words.method == "GET":
         verb = nouns.pop()
     elif verb in nouns[1:]:  # `points search-groups`
         start = nouns.index(verb, 1)
         nouns, verb = nouns[:start], "-".join(nouns[start:])
-    elif nouns[1:] and not wording.ends_open:
-        is_its_noun = wording.is_alone and verb not in PLAIN_VERBS and nouns[-1].startswith(verb)
+    elif nouns[1:] and not operation_words.ends_open:
+        is_its_noun = (
+            operation_words.is_alone and verb not in PLAIN_VERBS and nouns[-1].startswith(verb)
+        )
         if is_its_noun or nouns[-1] == verb.removeprefix("un"):
             nouns.pop()  # `dismissals dismiss`, `lock unlock`
     nouns = [each for index, each in enumerate(nouns) if each not in nouns[index - 1 : index]]
@@ -160,7 +168,9 @@ class Routes:
         self.groups.update(parent_groups(name))
         self.tools.add(default_tool_name(name))
 
-    def claim(self, name: Name, wording: Wording, rival: Wording | None) -> str:
+    def claim(
+        self, name: Name, operation_words: OperationWords, conflicting: OperationWords | None
+    ) -> str:
         """Return a free route for a name.
 
         `rival` is the operation that owns the name, if another does.
@@ -170,7 +180,9 @@ class Routes:
             while " ".join([*words, noun]) in self.names:  # a command of the owner's
                 noun += "-api"
             words.append(noun)
-        routes = (" ".join([*words, verb]) for verb in verbs_for(name, wording, rival))
+        routes = (
+            " ".join([*words, verb]) for verb in candidate_verbs(name, operation_words, conflicting)
+        )
         route = next(
             r for r in routes if r not in self.groups and default_tool_name(r) not in self.tools
         )
@@ -191,50 +203,70 @@ class Routes:
         return tool
 
 
-def verbs_for(name: Name, wording: Wording, rival: Wording | None) -> Iterator[str]:
-    """Yield the name's verb, and then the verb with more and more words that set it apart from
-    `rival`.
+def candidate_verbs(
+    name: Name, operation_words: OperationWords, conflicting: OperationWords | None
+) -> Iterator[str]:
+    """Yield the verbs to try when two operations would get the same command name.
+
+    The plain verb comes first. Each later one adds words that the `conflicting` operation lacks.
     """
     yield name.verb
-    used_words = {singular(word) for word in words_in(str(name))} | FILLER | {wording.id_verb}
+    used_words = (
+        {singular(word) for word in words_in(str(name))} | FILLER | {operation_words.id_verb}
+    )
 
     def new_words(own: list[str], others: list[str]) -> list[str]:
         known = used_words | set(map(singular, others))
         return [word for word in own if singular(word) not in known]
 
-    def placeholders(each: Wording) -> list[str]:
+    def placeholders(each: OperationWords) -> list[str]:
         return list(map(snake_case, PLACEHOLDER.findall(each.operation.path)))
 
-    rival = rival or Wording(replace(wording.operation, path="", node={}), is_alone=True)
-    by_id = new_words(wording.id_words, rival.id_words)
-    by_placeholders = words_in(
-        " ".join(each for each in placeholders(wording) if each not in placeholders(rival))
+    conflicting = conflicting or OperationWords(
+        replace(operation_words.operation, path="", node={}), is_alone=True
     )
-    by_summary = new_words(wording.summary_words[1:], rival.summary_words)
-    is_the_whole = rival.segments == [*wording.segments, PARAMETER] and is_plural(wording.last)
-    by_place = ["all" if wording.method == "DELETE" else "many"] if is_the_whole else []
-    by_place += ["global"] if rival.segments[2:] == wording.segments else []
-    by_path = new_words(words_in(wording.operation.path), words_in(rival.operation.path))
-    by_method = ["by", wording.method.lower()] if rival.method != wording.method else []
+    by_id = new_words(operation_words.id_words, conflicting.id_words)
+    by_placeholders = words_in(
+        " ".join(
+            each for each in placeholders(operation_words) if each not in placeholders(conflicting)
+        )
+    )
+    by_summary = new_words(operation_words.summary_words[1:], conflicting.summary_words)
+    is_collection_of_other = conflicting.segments == [
+        *operation_words.segments,
+        PARAMETER,
+    ] and is_plural(operation_words.last)
+    by_scope = (
+        ["all" if operation_words.method == "DELETE" else "many"] if is_collection_of_other else []
+    )
+    by_scope += ["global"] if conflicting.segments[2:] == operation_words.segments else []
+    by_path = new_words(
+        words_in(operation_words.operation.path), words_in(conflicting.operation.path)
+    )
+    by_method = (
+        ["by", operation_words.method.lower()]
+        if conflicting.method != operation_words.method
+        else []
+    )
     by_placeholders = by_placeholders and ["by", *by_placeholders[:4]]
-    for words in (by_id[:4], by_place, by_placeholders, by_summary[:1], by_path[:3], by_method):
+    for words in (by_id[:4], by_scope, by_placeholders, by_summary[:1], by_path[:3], by_method):
         if words and words[-1] not in ("by", "for", "in", "with", "from"):
             yield safe_word("-".join([name.verb, *words]))
     yield from (f"{name.verb}-{number}" for number in count(2))
 
 
-def precedence(wording: Wording, methods: Counter[str]) -> tuple[object, ...]:
+def precedence(operation_words: OperationWords, methods: Counter[str]) -> tuple[object, ...]:
     """Return a sort key that decides which operation gets a contested name, whatever
     their order.
     """
-    operation = wording.operation
+    operation = operation_words.operation
     return (
         operation.node.get("deprecated") is True,
-        "all" in wording.id_words and operation.method != "GET",
-        wording.segments[-2:] == [PARAMETER, PARAMETER],
+        "all" in operation_words.id_words and operation.method != "GET",
+        operation_words.segments[-2:] == [PARAMETER, PARAMETER],
         operation.method != "GET",
         -methods[operation.path],
-        wording.segments.count(PARAMETER),
+        operation_words.segments.count(PARAMETER),
         len(operation.path),
         str(operation),
     )

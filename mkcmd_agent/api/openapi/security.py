@@ -35,12 +35,14 @@ class Security:
         self.uses = Counter(snake_case(each["name"]) for each in self.parameters)
         self.servers = self.main_servers()
 
-    def is_credential(self, name: str, location: str, about: Node, *, is_required: bool) -> bool:
+    def is_credential(
+        self, name: str, location: str, description: Node, *, is_required: bool
+    ) -> bool:
         """Whether a parameter carries the API's token.
 
         One named `token` may instead be a cursor, or data.
         """
-        stem, text = snake_case(name), text_of(about.get("description"))
+        stem, text = snake_case(name), text_of(description.get("description"))
         if stem not in self.names or re.search(r"(?i)\bpag(e|ing|inat)|continuation", text):
             return False
         locations = {
@@ -134,27 +136,31 @@ def rank(credential: Credential) -> int:
 
 
 def credential_of(name: str, scheme: Node) -> Credential | None:
+    """Return the credential for a security scheme, or None if we cannot send it.
+
+    An API key in the Authorization header may need a prefix, which only its description gives.
+    """
     kind, api_name = text_of(scheme.get("type")), text_of(scheme.get("name"))
     if kind == "basic" or text_of(scheme.get("scheme")).lower() == "basic":
         return BASIC
     if kind in ("http", "oauth2", "openIdConnect"):
-        return with_scheme(text_of(scheme.get("scheme")))
+        return authorization_credential(text_of(scheme.get("scheme")))
     location = scheme.get("in")
     if kind != "apiKey" or not re.fullmatch(r"[!-~]+", api_name):
         return None
     if location == "header" and api_name.lower() == "authorization":
-        about = text_of(scheme.get("description"))
-        if output := re.search(
-            r"""(?i)["'`](bearer|token|bot|key|apikey|api-key)\b[ "'`]""", about
+        description = text_of(scheme.get("description"))
+        if match := re.search(
+            r"""(?i)["'`](bearer|token|bot|key|apikey|api-key)\b[ "'`]""", description
         ):
-            return with_scheme(output[1])
-        if output := re.search(r"(?i)\bbearer|\bbot", f"{name} {about}"):
-            return with_scheme(output[0].title())
+            return authorization_credential(match[1])
+        if match := re.search(r"(?i)\bbearer|\bbot", f"{name} {description}"):
+            return authorization_credential(match[0].title())
     is_known = location in ("header", "query", "cookie")
     return Credential("token", "The API's key.", location, api_name) if is_known else None  # type: ignore[arg-type]
 
 
-def with_scheme(word: str) -> Credential:
+def authorization_credential(word: str) -> Credential:
     if word.lower() in ("", "bearer") or not re.fullmatch(r"[A-Za-z-]+", word):
         return BEARER
     return BEARER._replace(scheme=word)

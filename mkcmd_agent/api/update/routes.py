@@ -1,7 +1,7 @@
 """The route of each operation: the one that it had, or else a new one."""
 
 from mkcmd_agent.api.infer.naming import Name, Routes
-from mkcmd_agent.api.infer.wording import Wording
+from mkcmd_agent.api.infer.operation_words import OperationWords
 from mkcmd_agent.api.read_openapi import ApiDocument, NamedOperation
 from mkcmd_agent.api.update.state import Entry, shape_of
 
@@ -29,16 +29,18 @@ def entries_for(operations: list[NamedOperation], kept: Entries, routes: Routes)
     """Return an entry for every operation, even one that --tag leaves out, so that no tag changes a
     name.
     """
-    owners: dict[Name, Wording] = {}
+    owners: dict[Name, OperationWords] = {}
     for each in sorted(operations, key=lambda each: str(each.operation) not in kept):
-        owners.setdefault(each.name, each.wording)
+        owners.setdefault(each.name, each.operation_words)
     entries = {key: entry.copy() for key, entry in kept.items()}
-    owners_first = sorted(operations, key=lambda each: owners[each.name] is not each.wording)
+    owners_first = sorted(
+        operations, key=lambda each: owners[each.name] is not each.operation_words
+    )
     for each in owners_first:
         key = str(each.operation)
         if key not in entries:
-            rival = None if owners[each.name] is each.wording else owners[each.name]
-            entries[key] = {"route": routes.claim(each.name, each.wording, rival)}
+            conflicting = None if owners[each.name] is each.operation_words else owners[each.name]
+            entries[key] = {"route": routes.claim(each.name, each.operation_words, conflicting)}
         entries[key].pop("id", None)
         if each.operation.id:
             entries[key]["id"] = each.operation.id

@@ -80,6 +80,8 @@ class Command(UserFunction):
             render = Signature(self.options.get("render"))
         except TypeError:  # there is none, or it is something like `str`
             return
+        if not render.names:
+            raise TypeError("it must accept the result, as in `render=lambda result: ...`")
         for name in render.names[1:]:
             if name in self.parameters:
                 self.render_names.append(name)

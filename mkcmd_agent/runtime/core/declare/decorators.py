@@ -73,6 +73,8 @@ def command(run: Any = None, /, **options: Any) -> Any:
         cli: False makes it an MCP tool only.
     """
 
+    if run is not None and not callable(run):
+        raise TypeError("@command takes only keyword options; a command's name comes from COMMANDS")
     module = sys._getframe(1).f_globals.get("__name__")
 
     def attach(function: Any) -> Any:
@@ -116,10 +118,12 @@ def check_options(options: Options) -> None:
     """Raise TypeError for an unknown option of `@command`, or a value of the wrong type."""
     for name, value in options.items():
         if name not in OPTION_TYPES:
-            raise TypeError(f"unknown option `{name}`; the options are {', '.join(OPTION_TYPES)}")
+            known = ", ".join(OPTION_TYPES)
+            raise TypeError(f"unknown option `{name}`; use {known}. Help goes in the docstring")
         class_names = {each.__name__ for each in type(value).__mro__}
         if ({"function"} if callable(value) else class_names).isdisjoint(OPTION_TYPES[name]):
-            raise TypeError(f"`{name}` must be a {' or '.join(OPTION_TYPES[name])}")
+            example = ', such as {"not_found": "No such user."}' if name == "errors" else ""
+            raise TypeError(f"`{name}` must be a {' or '.join(OPTION_TYPES[name])}{example}")
         code = getattr(value, "__code__", None)
         if code and code.co_flags & IS_COROUTINE:
             raise TypeError(f"`{name}` must not be async")

@@ -80,5 +80,8 @@ def route_problem(route: str) -> str | None:
             if word in words[:index]:
                 return f"{word} appears twice"
         elif not word[:1].isalpha() or word.strip(NAME_CHARACTERS):
-            return "a name is lowercase letters, digits and dashes, and starts with a letter"
+            return (
+                "a name is lowercase letters, digits and dashes, and starts with a letter; put"
+                " spaces between words and <> around a segment, as in `users <id> show`"
+            )
     return None

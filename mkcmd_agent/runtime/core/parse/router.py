@@ -53,13 +53,16 @@ class Router:
         """
         search = self.built_in.surface("search")
 
-        def search_for(typed: list[str], names: Iterable[str]) -> str | None:
-            found: str | None = search.intended_command([group, *typed], names) if search else None
+        def similar_command(entered_words: list[str], names: Iterable[str]) -> str | None:
+            """Find a command with similar words, but not the group that the caller is in."""
+            found: str | None = (
+                search.intended_command([group, *entered_words], names) if search else None
+            )
             return found if found and not is_in_group(group, found) else None
 
         routes = {route_name(route): route for route in self.own.routes()}
         if previous is not None and previous not in group.split():
-            if meant := search_for([previous], routes):
+            if meant := similar_command([previous], routes):
                 return f"Did you mean {routes[meant]}?"
         name = join_nonempty(" ", group, words[0])
         if name == "version":
@@ -68,7 +71,7 @@ class Router:
             remedy = f'add "{name}" to COMMANDS, or run `mkcmd-agent check --fix`'
             return f"Its module exists, but is not registered: {remedy}."
         names = [*routes, *map(route_name, self.built_in.routes())]
-        if meant := search_for(words, names):
+        if meant := similar_command(words, names):
             meant = meant.removeprefix(f"{group} ")
         else:
             depth = len(group.split())

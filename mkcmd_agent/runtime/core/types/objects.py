@@ -69,7 +69,7 @@ class ObjectShape(Shape):
         if self.rest:
             return {"type": "object", "additionalProperties": self.rest.schema(output) or True}
         if self.is_being_described or self.is_recursive:
-            self.is_recursive = True  # with no `$ref`, such a type is spelled out only once
+            self.is_recursive = True  # with no `$ref`, expand a recursive type only once
             return {"type": "object"}
         self.is_being_described = True
         properties = {name: shape.schema(output) for name, shape in self.named.items()}
@@ -124,8 +124,10 @@ class ObjectShape(Shape):
         try:
             for key, item in value.items():
                 shape = named.get(key, rest)
-                if shape is None or (rest and not isinstance(key, str)):
+                if shape is None:
                     raise OutputError("is not a declared key")
+                if rest and not isinstance(key, str):
+                    raise OutputError("has a key that is not a string, which JSON requires")
                 if type(item) is shape.native:
                     continue
                 if shape.is_leaf:

@@ -5,7 +5,7 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
-    from typing import Any
+    from typing import Any, Never
 
 
 class Param:
@@ -32,7 +32,13 @@ class Param:
         secret: bool = False,
         mcp: bool | None = None,
         parse: Callable[[str], object] | None = None,
+        **unknown: Never,
     ) -> None:
+        if unknown:
+            raise TypeError(
+                f"Param has no `{next(iter(unknown))}`; a default goes in the signature, as in"
+                " `n: int = 3`, and a flag's name in Flag(...)"
+            )
         self.help = help
         self.min = min
         self.max = max

@@ -25,7 +25,10 @@ def compile_pattern(pattern: str) -> Pattern[str]:
     """Compile a pattern with JSON Schema's meaning: digits are ASCII, and `$` is the very end."""
     import re
 
-    is_multiline = re.compile(pattern).flags & re.MULTILINE
+    try:
+        is_multiline = re.compile(pattern).flags & re.MULTILINE
+    except re.error as error:
+        raise TypeError(f"`pattern` is not a valid regular expression: {error}") from None
     tokens = re.findall(PATTERN_TOKEN, pattern)
     for index, token in enumerate(tokens):
         if token == "$" and not is_multiline:

@@ -48,13 +48,13 @@ class PydanticShape(Shape):
         self.input_schema: JsonObject = {}
         if inner:
             self.label, self.expects, self.is_leaf = inner.label, inner.expects, inner.is_leaf
-            self.repeats, self.width, self.opener = inner.repeats, inner.width, inner.opener
+            self.repeats, self.width, self.in_progresser = inner.repeats, inner.width, inner.opener
         else:
             self.json_type = self.schema(output=False).get("type")
             self.is_leaf = self.json_type in ("string", "integer", "number")
             self.label = str(self.json_type) if self.is_leaf else "json"
             self.expects = f"a JSON {self.json_type or 'value'}"
-            self.opener = {"object": "{", "array": "["}.get(str(self.json_type), "")
+            self.in_progresser = {"object": "{", "array": "["}.get(str(self.json_type), "")
         self.inputs: list[PydanticInput] = []
 
     def validation_schema(self) -> JsonObject:
@@ -173,7 +173,7 @@ class SchemaInliner:
 
     def __init__(self, definitions: JsonObject, output: bool) -> None:
         self.definitions, self.output = definitions, output
-        self.open: list[str] = []
+        self.in_progress: list[str] = []
         self.recursive: set[str] = set()
 
     def inline(self, source: JsonObject) -> JsonObject:
@@ -208,10 +208,10 @@ class SchemaInliner:
 
     def definition(self, name: str) -> JsonObject:
         source = self.definitions[name]
-        if name in self.open or name in self.recursive:  # such a type is spelled out only once
+        if name in self.in_progress or name in self.recursive:  # expand a recursive type only once
             self.recursive.add(name)
             return {"type": source["type"]} if "type" in source else {}
-        self.open.append(name)
+        self.in_progress.append(name)
         schema = self.inline(source)
-        self.open.pop()
+        self.in_progress.pop()
         return schema

@@ -112,9 +112,10 @@ class ShapeBuilder:
         ):
             return self.objects.get(hint.type) or self.class_shape(hint)
         raise TypeError(
-            f"{hint.type!r} is not supported; use a JSON type, Path, a date or time, Decimal,"
+            f"the type {name if is_class else hint.type} is not supported; use a JSON type,"
+            " Path, a date or time, Decimal,"
             " UUID, an Enum, a dataclass, a TypedDict or a pydantic model, or give it"
-            " Param(parse=...)"
+            " Param(parse=...), or return it from a @setup function"
         )
 
     def choice_shape(self, members: list[object]) -> Shape:

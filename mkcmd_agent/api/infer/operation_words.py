@@ -57,7 +57,7 @@ def segments_of(path: str) -> tuple[list[str], bool]:
     return segments, is_rpc and segments[-1:] not in ([], [PARAMETER])
 
 
-class Wording:
+class OperationWords:
     """The words that describe one operation, from which its name and its effect are inferred."""
 
     def __init__(self, operation: Operation, *, is_alone: bool) -> None:
