@@ -1,22 +1,33 @@
 """What users stored with each released generator still opens. CHANGELOG.md lists the formats."""
 
+import json
 import shutil
 
 import pytest
 
 from mkcmd_agent import __version__
-from support import REPO, Project, released_generator, snapshot, succeed
+from support import BIN, REPO, Program, Project, released_generator, snapshot, succeed
 
-RELEASES = {"0.1.0": "bd24c5d"}
+RELEASES = {"0.1.0": "bd24c5d", "0.2.0": "04881a9"}
+# Where each release that has `openapi` keeps its shop document.
+SHOPS = {"0.2.0": "tests/shop.yaml"}
+
+
+@pytest.fixture(scope="module")
+def generators(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generators")
+    found = {name: released_generator(commit, folder / name) for name, commit in RELEASES.items()}
+    for version, old in found.items():
+        assert old("--version").stdout == f"mkcmd-agent {version}\n"
+    return found
 
 
 @pytest.fixture(scope="module", params=RELEASES)
-def stored(request, tmp_path_factory):
+def stored(request, generators, tmp_path_factory):
     """That release's example tracker, with a stub, a wrapped program, a skill and a `describe`."""
     folder, commit = tmp_path_factory.mktemp("release"), RELEASES[request.param]
-    old = released_generator(commit, folder / "generator")
-    assert old("--version").stdout == f"mkcmd-agent {request.param}\n"
-    old.result("init", "--name", "tracker")
+    old = generators[request.param]
+    old.result("init", "--name", "tracker", cwd=folder)
     project = Project(folder / "tracker", "tracker")
     succeed("git", "archive", "-o", folder / "tar", f"{commit}:examples/tracker", cwd=REPO)
     succeed("tar", "-xf", "tar", "commands", "tests", cwd=folder)
@@ -56,3 +67,60 @@ def test_before_an_upgrade_add_works_and_check_and_build_ask_for_one(stored, mkc
         error = mkcmd.error(*job, "--dir", project.root, code="runtime_outdated")
         assert stored.version in error["message"] and "upgrade" in error["hint"]
     assert snapshot(project.root) == before
+
+
+@pytest.fixture(scope="module", params=SHOPS)
+def shop(request, generators, tmp_path_factory):
+    """That release's commands for its shop document and for one more endpoint, after `upgrade`."""
+    folder, old = tmp_path_factory.mktemp("shop"), generators[request.param]
+    old.result("init", "--name", "my-cli", cwd=folder)
+    project = Project(folder / "my-cli")
+    document = succeed("git", "show", f"{RELEASES[request.param]}:{SHOPS[request.param]}", cwd=REPO)
+    (project.root / "shop.yaml").write_text(document, "utf-8")
+    project.made = old.result("openapi", "--file", "shop.yaml", cwd=project.root)
+    old.result("add", "--name", "stock <sku> show", "--http", "GET /stock/{sku}", cwd=project.root)
+    (project.root / "released.json").write_text(project("describe").stdout, "utf-8")
+    project.before, project.version = snapshot(project.root), request.param
+    project.upgraded = Program([BIN / "mkcmd-agent"], project.root).result("upgrade")
+    return project
+
+
+def assert_calls_the_shop(project, api):
+    env = {"MY_CLI_URL": api.url, "MY_CLI_TOKEN": "s3cret-key", "no_proxy": "*"}
+    cli, orders = Program(project.argv, project.root, project.env | env), list(range(120))
+    api.say(lambda seen: orders[(int(seen.query.get("page", 1)) - 1) * 50 :][:50])
+    assert cli.result("orders", "list", "--all") == {"items": orders, "next": None}
+    assert {(s.path, s.headers["X-Shop-Key"]) for s in api.seen} == {("/orders", "s3cret-key")}
+    api.say({"id": 7})
+    assert cli.result("orders", "create", "--item", "tea", "--gift") == {"id": 7}
+    assert (api.only.method, api.only.path) == ("POST", "/orders")
+    assert json.loads(api.only.body) == {"item": "tea", "gift": True}
+    api.say({"left": 3})
+    assert cli.result("stock", "a/b", "show") == {"left": 3}
+    assert (api.only.path, api.only.headers["X-Shop-Key"]) == ("/stock/a%2Fb", "s3cret-key")
+
+
+def test_api_commands_work_unchanged_on_the_new_runtime(shop, mkcmd, api):
+    assert (shop.upgraded["previous"], shop.upgraded["version"]) == (shop.version, __version__)
+    before, after = shop.before, snapshot(shop.root)
+    changed = {name for name in before | after if before.get(name) != after.get(name)}
+    own = {name for name in changed if not name.startswith("src/my_cli/surfaces/")}
+    assert own == {"src/my_cli/core.py", "src/my_cli/client.py"}
+    assert_calls_the_shop(shop, api)
+    assert mkcmd.result("check", "--against", "released.json", cwd=shop.root)["findings"] == []
+
+
+def test_api_commands_stay_green(shop, tmp_path):
+    shop.copy(tmp_path / "my-cli").assert_green()
+
+
+def test_openapi_opens_the_old_record_and_keeps_every_route(shop, mkcmd, api, tmp_path):
+    def routes(project):
+        return [each.get("route", each["name"]) for each in project.describe()["commands"]]
+
+    project = shop.copy(tmp_path / "my-cli")
+    result = mkcmd.result("openapi", "--file", "shop.yaml", cwd=project.root)
+    assert (result["edited"], result["removed"], result["backups"]) == ([], [], [])
+    assert result["commands"] == shop.made["commands"]
+    assert routes(project) == routes(shop) and "stock <sku> show" in routes(project)
+    assert_calls_the_shop(project, api)
