@@ -4,7 +4,6 @@ import base64
 import email
 import email.policy
 import json
-import os
 import random
 import shutil
 import socket
@@ -371,8 +370,7 @@ def test_an_upload_that_is_refused_halfway_has_the_servers_reason(cli, api, tmp_
     (tmp_path / "large").write_bytes(bytes(30_000_000))
     api.skips_bodies = True
     api.say(Reply(401, {"message": "Who are you"}))
-    error = cli.json("upload", "--file", "large")["error"]
-    assert error["code"] == "unauthorized" or os.name == "nt"
+    assert "Who are you" in cli.error("upload", "--file", "large", code="unauthorized")["message"]
 
 
 def test_a_download_is_whole_or_absent_and_replaces_nothing(cli, api, tmp_path):

@@ -70,24 +70,32 @@ def processes_with(mark):
         except OSError:
             return False
 
-    return [
-        pid
-        for pid in ([] if IS_WINDOWS else os.listdir("/proc"))
-        if pid.isdigit() and has_mark(pid)
-    ]
+    return [pid for pid in os.listdir("/proc") if pid.isdigit() and has_mark(pid)]
+
+
+def can_delete(file):
+    try:
+        file.unlink()
+    except PermissionError:
+        return False
+    return True
 
 
 @pytest.fixture
-def server(lab, tmp_path):
-    """However it ends, none of its processes may stay. On Windows, test_windows.py sees to that."""
+def server(lab, tmp_path, tmp_path_factory):
+    """However it ends, none of its processes may stay."""
     need(IS_WINDOWS or os.path.exists("/proc/self/environ"), "/proc")
     mark = uuid.uuid4().hex
-    with lab.serve(
-        "--root", tmp_path, env={"MARK": mark, "DB": str(tmp_path.with_suffix(".db"))}
-    ) as session:
+    env = {"MARK": mark, "DB": str(tmp_path.with_suffix(".db"))}
+    if IS_WINDOWS:  # it has no /proc, but refuses to delete a file that each Python holds open
+        held = tmp_path_factory.mktemp("site") / "sitecustomize.py"
+        held.write_text("import os; os.open(__file__, os.O_RDONLY)")
+        env["PYTHONPATH"] = f"{lab.env['PYTHONPATH']};{held.parent}"
+    with lab.serve("--root", tmp_path, env=env) as session:
+        assert not can_delete(held) if IS_WINDOWS else processes_with(mark)
         session.mark = mark
         yield session
-    wait_until(lambda: not processes_with(mark))
+    wait_until(lambda: can_delete(held) if IS_WINDOWS else not processes_with(mark))
 
 
 def test_a_readers_folder_is_not_a_writers(server, tmp_path):
@@ -110,7 +118,8 @@ def test_each_call_starts_afresh_but_keeps_its_modules(server):
 @posix_only
 @pytest.mark.parametrize("code", ["os._exit(0)", "import ctypes; ctypes.string_at(0)"])
 def test_a_crash_costs_that_call_alone(server, tmp_path, code):
-    child = "subprocess.Popen(['sh', '-c', 'echo $$ > pid; exec sleep 600'])\n"
+    child = "import subprocess\n"
+    child += "subprocess.Popen(['sh', '-c', 'echo $$ > pid; exec sleep 600'])\n"
     wait = "while not Path('pid').exists() or not Path('pid').read_text(): time.sleep(0.01)\n"
     error = server.error("do", code=child + wait + code)
     assert error["code"] == "outcome_unknown" and "outcome is unknown" in error["message"]
