@@ -5,7 +5,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from fake_api import FakeApi  # noqa: E402
-from support import BIN, REPO, Program, Project, succeed  # noqa: E402
+from support import BIN, REPO, ForkedGenerator, Program, Project, succeed  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -15,12 +15,12 @@ def pytest_addoption(parser):
 
 def generate(folder, name):
     Program([BIN / "mkcmd-agent"], folder).result("init", "--name", name)
-    return Project(folder / name, name.replace("-", "_"))
+    return Project(folder / name, name.replace("-", "_")).compile()
 
 
 @pytest.fixture
 def mkcmd(tmp_path):
-    return Program([BIN / "mkcmd-agent"], tmp_path)
+    return ForkedGenerator(tmp_path)
 
 
 @pytest.fixture

@@ -1,13 +1,18 @@
 """Running the generator and generated programs as their users do."""
 
+import atexit
 import contextlib
+import functools
 import json
 import os
 import queue
+import re
+import select
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import textwrap
 import threading
 from pathlib import Path
@@ -20,6 +25,7 @@ posix_only = pytest.mark.skipif(IS_WINDOWS, reason="it is about POSIX signals, s
 BIN = Path(sys.executable).parent
 # The interpreter for generated programs. Set it to test the runtime on another Python.
 RUNTIME_PYTHON = os.environ.get("RUNTIME_PYTHON", sys.executable)
+TIMEOUT_SECONDS = 300
 ENV = {
     **{key: value for key, value in os.environ.items() if not key.startswith(("PYTHON", "PYTEST"))},
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -27,7 +33,11 @@ ENV = {
     **dict.fromkeys(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"], "Test"),
     **dict.fromkeys(["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"], "test@example.invalid"),
     "LC_ALL": "C.UTF-8",
+    "PIP_COMPILE": "false",  # a test imports few of the modules that it installs
 }
+# A project's own tests need none of the pytest plugins that are installed here.
+NO_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+# What a test's command may use without importing it.
 PRELUDE = """\
 import asyncio, json, os, subprocess, sys, time
 from dataclasses import dataclass, field
@@ -40,9 +50,11 @@ from typing import Annotated, Any, Generic, Literal, NamedTuple, NotRequired, Ty
 from uuid import UUID
 from {package}.core import CliError, Context, Flag, Param, UsageError, command, setup
 """
+# Those that code may use which a command passes to `eval` or `exec`. It must import any other.
+NAMES_FOR_EVAL = "json os sys time date datetime timedelta Decimal Path CliError UsageError".split()
 
 
-def run(*argv, env=None, input="", timeout=300, **options):
+def run(*argv, env=None, input="", timeout=TIMEOUT_SECONDS, **options):
     return subprocess.run(
         [str(word) for word in argv],
         env={**ENV, **(env or {})},
@@ -67,17 +79,44 @@ def need(available, what):
 
 
 def snapshot(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes() if path.is_file() else None
-        for path in folder.rglob("*")
-        if "__pycache__" not in path.parts
-    }
+    """Each file's bytes by its path, and None for anything else. `rglob` is far slower."""
+    found = {}
+    for entry in list(os.scandir(folder)):
+        if entry.is_file():
+            with open(entry, "rb", buffering=0) as file:
+                found[entry.name] = file.read()
+        elif entry.name != "__pycache__":
+            found[entry.name] = None
+            if entry.is_dir(follow_symlinks=False):
+                found |= {f"{entry.name}/{name}": data for name, data in snapshot(entry).items()}
+    return found
 
 
 def write_tree(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(textwrap.dedent(text), "utf-8")
+
+
+def with_imports(source, prelude=PRELUDE, package="my_cli"):
+    """The source, after those of the prelude's imports that it names: all would triple a call."""
+    wanted = {*re.findall(r"\w+", source), "*", "annotations"}
+    if re.search(r"(?<![.\w])(eval|exec)\(", source):
+        wanted.update(NAMES_FOR_EVAL)
+    lines = []
+    for line in prelude.format(package=package).splitlines():
+        start, _, names = line.partition("import ")
+        if used := [name for name in names.split(", ") if name in wanted]:
+            lines.append(f"{start}import {', '.join(used)}\n")
+    return "".join(lines) + textwrap.dedent(source)
+
+
+@functools.cache
+def mypy_cache():
+    """One for all projects, so that mypy checks again only the modules that differ."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    return folder
 
 
 def one_envelope(done):
@@ -129,6 +168,43 @@ class Program:
         return McpSession(self, *args, **options)
 
 
+class ForkedGenerator(Program):
+    """The generator, without the imports that are most of a short call's time.
+
+    Each call is still a process of its own that runs `main`, but forked from one that has them.
+    A call starts the executable instead if it has any option but `cwd`, or an argument that is not
+    ASCII, which Python's start-up must decode; and so does each call on Windows.
+    """
+
+    def __init__(self, cwd):
+        super().__init__([BIN / "mkcmd-agent"], cwd)
+
+    def __call__(self, *args, **options):
+        argv = [*self.argv, *map(str, args)]
+        if IS_WINDOWS or self.env or options.keys() - {"cwd"} or not "".join(argv).isascii():
+            return super().__call__(*args, **options)
+        server = fork_server()
+        scratch = functools.partial(tempfile.NamedTemporaryFile, "r", encoding="utf-8")
+        with scratch() as stdout, scratch() as stderr:
+            call = {"argv": argv, "cwd": str(options.get("cwd", self.cwd))}
+            call |= {"stdout": stdout.name, "stderr": stderr.name}
+            server.stdin.write(json.dumps(call).encode() + b"\n")
+            if not select.select([server.stdout], [], [], TIMEOUT_SECONDS)[0]:
+                os.killpg(server.pid, signal.SIGKILL)
+                fork_server.cache_clear()
+                raise subprocess.TimeoutExpired(argv, TIMEOUT_SECONDS)
+            status = int(server.stdout.readline())
+            return subprocess.CompletedProcess(argv, status, stdout.read(), stderr.read())
+
+
+@functools.cache
+def fork_server():
+    script = Program([sys.executable, "-P", REPO / "tests/fork_server.py"], REPO)
+    server = script.start(stderr=None, bufsize=0, start_new_session=True)
+    atexit.register(server.communicate)
+    return server
+
+
 class Project(Program):
     """A generated project, run from its source."""
 
@@ -139,8 +215,15 @@ class Project(Program):
         argv = [RUNTIME_PYTHON, "-W", "error", "-m", package]
         super().__init__(argv, root, {"PYTHONPATH": str(root / "src")})
 
+    def compile(self):
+        """Bytecode for the runtime, which copies share. It has a hash, so an edit outdates it."""
+        options = ["-q", "--invalidation-mode", "checked-hash"]
+        for python in {sys.executable, RUNTIME_PYTHON}:
+            succeed(python, "-m", "compileall", *options, "core.py", "surfaces", cwd=self.source)
+        return self
+
     def copy(self, root):
-        shutil.copytree(self.root, root, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(self.root, root)
         return Project(root, self.package)
 
     def at(self, cwd):
@@ -154,7 +237,7 @@ class Project(Program):
         for key, source in commands.items():
             route, _, file = key.partition(" = ")
             words = [word.replace("-", "_") for word in route.split() if word[0] != "<"]
-            text = prelude.format(package=self.package) + textwrap.dedent(source)
+            text = with_imports(source, prelude, self.package)
             write_tree(self.commands, {file or "/".join(words) + ".py": text})
             routes.append(route)
         self.register("hello", *routes)
@@ -167,8 +250,8 @@ class Project(Program):
         """Its own tests, linter, formatter and type checker, with its own settings."""
         succeed(BIN / "ruff", "check", "--no-cache", "--ignore-noqa", cwd=self.root)
         succeed(BIN / "ruff", "format", "--diff", "--no-cache", cwd=self.root)
-        succeed(BIN / "mypy", cwd=self.root)
-        succeed(BIN / "pytest", "-q", cwd=self.root)
+        succeed(BIN / "mypy", "--cache-dir", mypy_cache(), cwd=self.root)
+        succeed(BIN / "pytest", "-q", cwd=self.root, env=NO_PLUGINS)
 
 
 def released_generator(commit, folder):

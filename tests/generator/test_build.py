@@ -265,6 +265,6 @@ def test_a_failure_writes_nothing(mkcmd, project):
 
 def test_plain_uv_build_and_pip_install(project, tmp_path):
     succeed(BIN / "uv", "build", project.root)
-    succeed(BIN / "python", "-m", "venv", tmp_path / "venv")
-    succeed(tmp_path / "venv/bin/pip", "install", project.root)
+    succeed(BIN / "python", "-m", "venv", "--without-pip", tmp_path / "venv")
+    succeed(BIN / "pip", "--python", tmp_path / "venv", "install", project.root)
     assert succeed(tmp_path / "venv/bin/my-cli", "hello", "--name", "Ada") == "Hello, Ada!\n"

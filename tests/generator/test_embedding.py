@@ -7,7 +7,7 @@ import pytest
 
 from mkcmd_agent.project.pyproject import Pyproject
 from mkcmd_agent.runtime.core import Context
-from support import BIN, REPO, Program, need, run, snapshot, succeed, write_tree
+from support import BIN, NO_PLUGINS, REPO, Program, need, run, snapshot, succeed, write_tree
 
 PROJECT = '[project]  # ours\nname = "billing"\nversion = "2.5"\n'
 HOSTS = {
@@ -54,7 +54,8 @@ def test_from_init_to_build(mkcmd, tmp_path, host):
 
     mkcmd.result("add", "--name", "rate", cwd=tmp_path / "tests")
     mkcmd.result("add", "--name", "top lines", "--wrap", "head {file:path}")
-    assert "7 passed" in succeed(BIN / "pytest", "-o", f"pythonpath={source or '.'}", cwd=tmp_path)
+    tests = [BIN / "pytest", "-o", f"pythonpath={source or '.'}"]
+    assert "7 passed" in succeed(*tests, cwd=tmp_path, env=NO_PLUGINS)
     succeed(BIN / "ruff", "format", "--check", "--no-cache", cwd=tmp_path)
     write_tree(
         tmp_path, {f"{package}commands/rate.py": "import billing\ndef run(): return billing.RATE"}

@@ -52,9 +52,18 @@ def ctrl_c():
     signal.signal(signal.SIGINT, before)
 
 
+@pytest.fixture(scope="module")
+def runtime():
+    return runtime_files.shipped_core(), runtime_files.shipped_surfaces()
+
+
 @pytest.mark.parametrize("fault", [fail_with(errno.ENOSPC), fail_with(errno.EACCES), interrupt])
 @pytest.mark.parametrize("job", JOBS)
-def test_each_step(project, monkeypatch, ctrl_c, job, fault):
+def test_each_step(project, monkeypatch, ctrl_c, runtime, job, fault):
+    core, surfaces = runtime
+    for module in (runtime_files, upgrade):
+        monkeypatch.setattr(module, "core_meanwhile", lambda: contextlib.nullcontext(lambda: core))
+        monkeypatch.setattr(module, "shipped_surfaces", surfaces.copy)
     for name in ("core.py", "surfaces/skill.py"):
         (project.source / name).write_text("edited = True\n")
     monkeypatch.setattr(init, "render", functools.cache(init.render))
@@ -68,9 +77,6 @@ def test_each_step(project, monkeypatch, ctrl_c, job, fault):
             dry_run=True,
             install=False,
         )
-    core = runtime_files.shipped_core()
-    monkeypatch.setattr(upgrade, "core_meanwhile", lambda: contextlib.nullcontext(lambda: core))
-    monkeypatch.setattr(upgrade, "shipped_surfaces", upgrade.shipped_surfaces().copy)
     before = snapshot(project.root)
     for turn in itertools.count():
         steps = itertools.count()

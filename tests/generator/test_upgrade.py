@@ -7,16 +7,27 @@ from mkcmd_agent.project.runtime_files import shipped, stamped
 from support import BIN, snapshot, succeed
 
 
-@pytest.fixture
-def old(project):
+@pytest.fixture(scope="module")
+def current():
+    return shipped()
+
+
+@pytest.fixture(scope="module")
+def earlier(pristine, current, tmp_path_factory):
     """A project with an earlier runtime: other code, one more file, and no skill surface yet."""
-    for name, source in {**shipped(), "surfaces/mcp/legacy.py": b""}.items():
+    project = pristine.copy(tmp_path_factory.mktemp("earlier") / "my-cli")
+    for name, source in {**current, "surfaces/mcp/legacy.py": b""}.items():
         source = stamped(name, source + b"\nFROM_BEFORE = True\n", "0.0.9")
         (project.source / name).write_bytes(
             source.replace(b" search skill terminal\n", b" search terminal\n", 1)
         )
     (project.source / "surfaces/skill.py").unlink()
     return project
+
+
+@pytest.fixture
+def old(earlier, tmp_path):
+    return earlier.copy(tmp_path / "my-cli")
 
 
 def test_an_older_runtime_becomes_the_current_one(mkcmd, old, pristine):
@@ -45,7 +56,7 @@ def test_an_older_runtime_becomes_the_current_one(mkcmd, old, pristine):
     ],
 )
 @pytest.mark.long
-def test_an_edit_is_never_lost(mkcmd, old, edit):
+def test_an_edit_is_never_lost(mkcmd, old, current, edit):
     core = old.source / "core.py"
     edited = edit(core.read_text())
     core.write_text(edited)
@@ -55,7 +66,7 @@ def test_an_edit_is_never_lost(mkcmd, old, edit):
     assert snapshot(old.root) == before
     backups = mkcmd.result("upgrade", "--dir", old.root, "--force")["backups"]
     assert (old.root / backups[0]).read_text() == edited
-    assert core.read_bytes() == shipped()["core.py"]
+    assert core.read_bytes() == current["core.py"]
     succeed(BIN / "ruff", "format", "--check", "--no-cache", cwd=old.root)
 
 
@@ -69,13 +80,13 @@ def test_line_ends_and_the_formatter_are_no_edits(mkcmd, request, which):
     assert bool(mkcmd.result("upgrade", "--dir", project.root)["files"]) == (which == "old")
 
 
-def test_a_licence_above_the_header_is_kept(mkcmd, old):
+def test_a_licence_above_the_header_is_kept(mkcmd, old, current):
     licence = "# Copyright © Acme\n#\n# SPDX-License-Identifier: MIT\n\n".encode()
     for name in ("core.py", "surfaces/completions.py"):
         (old.source / name).write_bytes(licence + (old.source / name).read_bytes())
     mkcmd.result("upgrade", "--dir", old.root)
     for name in ("core.py", "surfaces/completions.py"):
-        assert (old.source / name).read_bytes() == licence + shipped()[name]
+        assert (old.source / name).read_bytes() == licence + current[name]
     assert mkcmd.result("upgrade", "--dir", old.root)["files"] == []
     assert mkcmd.result("check", "--dir", old.root)["findings"] == []
 
@@ -90,6 +101,6 @@ def test_a_deleted_surface_stays_deleted(mkcmd, old):
     assert mkcmd.result("upgrade", "--dir", old.root, "--force")["files"] == []
 
 
-def test_no_downgrade(mkcmd, project):
-    (project.source / "core.py").write_bytes(stamped("core.py", shipped()["core.py"], "0.10.0"))
+def test_no_downgrade(mkcmd, project, current):
+    (project.source / "core.py").write_bytes(stamped("core.py", current["core.py"], "0.10.0"))
     mkcmd.error("upgrade", "--dir", project.root, "--force", code="runtime_newer")

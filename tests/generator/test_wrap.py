@@ -1,7 +1,7 @@
 import pytest
 
 from mkcmd_agent.codegen.placeholders import parse_template
-from support import BIN, Program, snapshot, succeed, write_tree
+from support import ForkedGenerator, snapshot, succeed, write_tree
 
 WRAPS = {
     "log": "git log --format=%s --max-count={limit:int=10} --author={author?} -- {path:path}",
@@ -19,9 +19,7 @@ WRAPS = {
 def wrapped(pristine, tmp_path_factory):
     project = pristine.copy(tmp_path_factory.mktemp("wrap") / "my-cli")
     for route, template in WRAPS.items():
-        Program([BIN / "mkcmd-agent"], project.root).result(
-            "add", "--name", route, "--wrap", template
-        )
+        ForkedGenerator(project.root).result("add", "--name", route, "--wrap", template)
     write_tree(project.root, {"a.txt": "One\ntwo\n", "-b.txt": "dash\n"})
     succeed("git", "init", project.root)
     for file in ("a.txt", "-b.txt"):

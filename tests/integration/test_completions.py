@@ -13,7 +13,7 @@ import threading
 
 import pytest
 
-from support import BIN, ENV, PRELUDE, REPO, Program, need, wait_until, write_tree
+from support import BIN, ENV, REPO, Program, need, wait_until, with_imports, write_tree
 
 COMMANDS = {
     "users = users/index.py": "def run(everyone: bool = False): ...",
@@ -43,7 +43,7 @@ ARGUMENTS = {"bash": ["--noprofile", "-i"], "zsh": ["-i"], "fish": ["-i"]}
 def with_setup(lab):
     if "@setup" not in (lab.commands / "__init__.py").read_text():
         with (lab.commands / "__init__.py").open("a") as registry:
-            registry.write(PRELUDE.format(package="my_cli") + SETUP)
+            registry.write(with_imports(SETUP))
 
 
 class Shell:

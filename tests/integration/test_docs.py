@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support import BIN, ENV, REPO, Project, run, succeed, write_tree
+from support import BIN, ENV, REPO, Project, mypy_cache, run, succeed, write_tree
 
 PAGES = [REPO / "README.md", *sorted(REPO.glob("docs/*.md"))]
 TUTORIAL, INDEX = REPO / "docs/tutorial.md", REPO / "docs/README.md"
@@ -91,12 +91,13 @@ def test_the_readme_from_a_fresh_clone(clone, tmp_path):
 
 
 def test_a_projects_own_pages(project, mkcmd):
+    env = {"MYPY_CACHE_DIR": mypy_cache()}
     for page in ("README.md", "AGENTS.md"):
         for language, block in reversed(blocks((project.root / page).read_text())):
             if block.startswith("# "):
                 save_source(project, mkcmd, block)
             elif language == "sh":
-                succeed("sh", "-ec", block.replace(" && ", "; "), cwd=project.root)
+                succeed("sh", "-ec", block.replace(" && ", "; "), cwd=project.root, env=env)
     assert "4 passed" in succeed(project.root / ".venv/bin/pytest", cwd=project.root)
     for line in re.findall(r"\| `my-cli (.*)` \|", (project.root / "README.md").read_text()):
         succeed(project.root / ".venv/bin/my-cli", *line.split(), cwd=project.root)

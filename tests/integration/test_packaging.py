@@ -29,8 +29,8 @@ def test_from_install_to_a_passing_project(clone, tmp_path, way):
         "git": f"git+file://{clone}",
     }[kind]
     if installer == "pip":
-        succeed(BIN / "python", "-m", "venv", tmp_path)
-        succeed(tmp_path / "bin/pip", "install", source)
+        succeed(BIN / "python", "-m", "venv", "--without-pip", tmp_path)
+        succeed(BIN / "pip", "--python", tmp_path, "install", source)
     else:
         env = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
         succeed(BIN / "uv", "tool", "install", "--python", BIN / "python", source, env=env)

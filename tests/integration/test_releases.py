@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from mkcmd_agent import __version__
-from support import BIN, REPO, Program, Project, released_generator, snapshot, succeed
+from support import REPO, ForkedGenerator, Program, Project, released_generator, snapshot, succeed
 
 RELEASES = {"0.1.0": "bd24c5d", "0.2.0": "04881a9"}
 # Where each release that has `openapi` keeps its shop document.
@@ -81,7 +81,7 @@ def shop(request, generators, tmp_path_factory):
     old.result("add", "--name", "stock <sku> show", "--http", "GET /stock/{sku}", cwd=project.root)
     (project.root / "released.json").write_text(project("describe").stdout, "utf-8")
     project.before, project.version = snapshot(project.root), request.param
-    project.upgraded = Program([BIN / "mkcmd-agent"], project.root).result("upgrade")
+    project.upgraded = ForkedGenerator(project.root).result("upgrade")
     return project
 
 

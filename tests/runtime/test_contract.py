@@ -6,14 +6,15 @@ import os
 import jsonschema
 import pytest
 
-from support import IS_WINDOWS, Program, one_envelope, posix_only, snapshot
+from support import BIN, IS_WINDOWS, Program, one_envelope, posix_only, snapshot
 
 
 @pytest.fixture(params=[pytest.param("generator", marks=pytest.mark.long), "generated"])
-def cli(request, mkcmd, pristine, tmp_path):
+def cli(request, pristine, tmp_path):
     """Both have a command with a required --name and a boolean flag."""
     if request.param == "generator":
-        cli, cli.name, cli.command, cli.switch = mkcmd, "mkcmd-agent", "init", "--dry-run"
+        cli = Program([BIN / "mkcmd-agent"], tmp_path)
+        cli.name, cli.command, cli.switch = "mkcmd-agent", "init", "--dry-run"
     else:
         cli = pristine.at(tmp_path)
         cli.name, cli.command, cli.switch = "my-cli", "hello", "--shout"

@@ -91,7 +91,7 @@ def test_all_other_output_goes_to_stderr(lab):
         ("sys.exit(0)", 0, None),
         ("1 / 0", 1, "internal"),
         ("raise BrokenPipeError('a socket')", 1, "internal"),
-        ("raise asyncio.CancelledError", 1, "internal"),
+        ("import asyncio; raise asyncio.CancelledError", 1, "internal"),
         ("raise KeyboardInterrupt", 130, "interrupted"),
         ("raise UsageError('No.')", 2, "usage"),
         ("raise CliError('No.', exit_code=0)", 1, "error"),

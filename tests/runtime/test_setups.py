@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from support import PRELUDE, child_pid, default_sigint, posix_only, write_tree
+from support import child_pid, default_sigint, posix_only, with_imports, write_tree
 
 PROGRAM = '''
 @dataclass
@@ -75,11 +75,10 @@ COMMANDS = {
 
 @pytest.fixture(scope="module")
 def app(lab):
-    prelude = PRELUDE.format(package="my_cli")
     with (lab.commands / "__init__.py").open("a") as registry:
-        registry.write(prelude + PROGRAM)
+        registry.write(with_imports(PROGRAM))
     docstring, _, rest = GROUP.lstrip().partition("\n")
-    write_tree(lab.commands, {"cloud/__init__.py": f"{docstring}\n{prelude}{rest}"})
+    write_tree(lab.commands, {"cloud/__init__.py": f"{docstring}\n{with_imports(rest)}"})
     return lab
 
 
@@ -201,16 +200,15 @@ WRONG = {
 
 @pytest.mark.long
 def test_a_wrong_setup_breaks_only_its_own_commands(project):
-    prelude = PRELUDE.format(package="my_cli")
     project.define(
         {f"g{n} go": "def run(n: int = 0): ..." for n in range(len(WRONG))}
         | {"lost": "@setup\ndef a(): ...\ndef run(): ..."}
     )
     write_tree(
-        project.commands, {f"g{n}/__init__.py": prelude + text for n, text in enumerate(WRONG)}
+        project.commands, {f"g{n}/__init__.py": with_imports(text) for n, text in enumerate(WRONG)}
     )
     with (project.commands / "__init__.py").open("a") as registry:
-        registry.write(prelude + "class Own: ...\n@setup\ndef outer() -> Own: return Own()")
+        registry.write(with_imports("class Own: ...\n@setup\ndef outer() -> Own: return Own()"))
     for n, message in enumerate(WRONG.values()):
         assert message in project.error(f"g{n}", "go", code="invalid_command")["message"]
     assert "__init__.py" in project.error("lost", code="invalid_command")["message"]

@@ -201,6 +201,7 @@ def test_a_program_gets_to_clean_up(lab, tmp_path):
 def test_a_signal_just_as_a_program_starts_does_not_lose_it(lab, tmp_path):
     code = """
 import signal
+import subprocess
 class Unlucky(subprocess.Popen):
     def __init__(self, *args, **options):
         super().__init__(*args, **options)
