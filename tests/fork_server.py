@@ -15,11 +15,13 @@ import pydantic
 
 import mkcmd_agent
 from mkcmd_agent.__main__ import main
+from mkcmd_agent.project.runtime_files import shipped, shipped_file
 
 # What a call would import only when it comes to need it.
 pydantic.TypeAdapter(int), copier.Settings()
 for module in pkgutil.walk_packages(mkcmd_agent.__path__, "mkcmd_agent."):
     importlib.import_module(module.name)
+shipped(), shipped_file("client.py")
 gc.freeze()
 
 for line in sys.stdin:

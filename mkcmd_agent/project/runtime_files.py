@@ -1,6 +1,7 @@
 """The runtime files that we ship, and the header that each one opens with."""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ def surface_files() -> list[str]:
     return sorted(file.relative_to(FOLDER).as_posix() for file in FOLDER.glob("surfaces/**/*.py"))
 
 
+@cache
 def shipped_file(name: str) -> bytes:
     """Return one runtime file as a project gets it, by its path inside the project's package."""
     package = FOLDER / name.removesuffix(".py")

@@ -13,8 +13,8 @@ import threading
 import pytest
 
 from fake_api import HANG_UP, FakeApi, Reply
-from mkcmd_agent.project.runtime_files import shipped_copy
-from mkcmd_agent.runtime.client import links_in
+from mkcmd_agent.project.runtime_files import shipped_file
+from mkcmd_agent.runtime.client.replies import links_in
 from support import PRELUDE, Program, need, posix_only, run, succeed
 
 TOKEN, KEY = "t0ken-of-the-test", "key-of-the-test"
@@ -97,7 +97,7 @@ BINARY = random.Random(0).randbytes(700_000) + b"\r\n\0\xff"
 def project(pristine, tmp_path_factory):
     project = pristine.copy(tmp_path_factory.mktemp("client") / "my-cli")
     project.define(COMMANDS, PRELUDE + CLIENT_NAMES)
-    (project.source / "client.py").write_bytes(shipped_copy("client.py"))
+    (project.source / "client.py").write_bytes(shipped_file("client.py"))
     with open(project.commands / "__init__.py", "a") as registry:
         registry.write(SETUP)
     return project

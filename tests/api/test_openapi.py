@@ -9,9 +9,9 @@ from urllib.parse import unquote
 import pytest
 
 from fake_api import Reply
-from mkcmd_agent.codegen.http_module import endpoint_module
-from mkcmd_agent.openapi.files import read_data
-from mkcmd_agent.openapi.reading import ApiDocument
+from mkcmd_agent.api.openapi.files import read_data
+from mkcmd_agent.api.read_openapi import ApiDocument
+from mkcmd_agent.api.write.command import endpoint_module
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime.core import CliError
 from support import BIN, REPO, Program, snapshot, succeed, write_tree
@@ -414,11 +414,11 @@ def test_a_damaged_document_gives_python_or_a_clear_error(tmp_path):
             owner[key] = copy.deepcopy(generator.choice([*junk, other[other_key]]))
         (tmp_path / "api.json").write_text(json.dumps(document))
         try:
-            readings = ApiDocument(tmp_path / "api.json").readings
+            operations = ApiDocument(tmp_path / "api.json").operations
         except CliError as error:
             assert error.code == "invalid_document"
             continue
-        for each in readings:
+        for each in operations:
             if not isinstance(each.endpoint, str):
                 compile(endpoint_module(project, str(each.name), each.endpoint, None), "", "exec")
 

@@ -145,6 +145,7 @@ def test_two_programs_in_one_project(mkcmd, tmp_path):
         PROJECT + "scripts.a = 'b:c'\n",
         PROJECT + "[tool.x]\ny  =  [1,2 ,]\n[project.urls]\na = 'b'\n[[tool.z]]\n",
         PROJECT + "[tool.x]\n[project.scripts]\na = 'b:c'",
+        PROJECT + "[[tool.a]]\nx = 1\n[tool.b]\n[[tool.a]]\nx = 2\n[project.scripts]\na = 'b:c'\n",
     ],
 )
 def test_every_other_byte_of_pyproject_stays(tmp_path, text):

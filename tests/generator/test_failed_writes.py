@@ -1,6 +1,5 @@
 """Fail each step of each job's writing in turn. The disk must be as it was."""
 
-import contextlib
 import errno
 import functools
 import itertools
@@ -13,7 +12,6 @@ import sys
 import pytest
 
 from mkcmd_agent.jobs import add, init, upgrade
-from mkcmd_agent.project import runtime_files
 from mkcmd_agent.runtime.core import CliError, Context
 from support import run, snapshot
 
@@ -52,18 +50,9 @@ def ctrl_c():
     signal.signal(signal.SIGINT, before)
 
 
-@pytest.fixture(scope="module")
-def runtime():
-    return runtime_files.shipped_core(), runtime_files.shipped_surfaces()
-
-
 @pytest.mark.parametrize("fault", [fail_with(errno.ENOSPC), fail_with(errno.EACCES), interrupt])
 @pytest.mark.parametrize("job", JOBS)
-def test_each_step(project, monkeypatch, ctrl_c, runtime, job, fault):
-    core, surfaces = runtime
-    for module in (runtime_files, upgrade):
-        monkeypatch.setattr(module, "core_meanwhile", lambda: contextlib.nullcontext(lambda: core))
-        monkeypatch.setattr(module, "shipped_surfaces", surfaces.copy)
+def test_each_step(project, monkeypatch, ctrl_c, job, fault):
     for name in ("core.py", "surfaces/skill.py"):
         (project.source / name).write_text("edited = True\n")
     monkeypatch.setattr(init, "render", functools.cache(init.render))

@@ -1,4 +1,3 @@
-import contextlib
 import random
 import re
 import stat
@@ -65,13 +64,7 @@ def test_any_name_gives_a_green_project(mkcmd, name, distribution, command, pack
 
 
 @pytest.mark.long
-def test_any_description_survives(tmp_path, monkeypatch):
-    # The runtime holds no project's text, so it is worked out once.
-    core, surfaces = runtime_files.shipped_core(), runtime_files.shipped_surfaces()
-    monkeypatch.setattr(
-        runtime_files, "core_meanwhile", lambda: contextlib.nullcontext(lambda: core)
-    )
-    monkeypatch.setattr(runtime_files, "shipped_surfaces", surfaces.copy)
+def test_any_description_survives(tmp_path):
     chance = random.Random(2)
     pieces = [*"\"'\\{}%#$`*_-[]<>&!|~=+:. \n\t\r\x1b\x7f\x85\u2028é🙂a1", '"""', "{{", "{%", "---"]
     texts = [

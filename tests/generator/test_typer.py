@@ -17,8 +17,8 @@ PROGRAM = """
     from pathlib import Path
     from typing import Annotated
     import typer
-    from mkcmd_agent.adapter import under_contract
-    from mkcmd_agent.runtime.core import run_app
+    from mkcmd_agent.adapter import app_from_typer
+    from mkcmd_agent.runtime.core.cli.main import run_app
 
     app = typer.Typer(help="Demo.", add_completion=False, rich_markup_mode=None)
 
@@ -41,7 +41,7 @@ PROGRAM = """
     @app.command()
     def other(ctx: typer.Context) -> None: ...
 
-    sys.exit(run_app(under_contract(app, "demo", "1"), sys.argv[1:]))
+    sys.exit(run_app(app_from_typer(app, "demo", "1"), sys.argv[1:]))
 """
 
 

@@ -277,7 +277,7 @@ def test_start_up_imports_next_to_nothing(pristine):
     hello = "from my_cli.__main__ import main; main()", "hello", "--name", "Ada"
     own = {f"my_cli{end}" for end in ("", ".__main__", ".core", ".commands", ".commands.hello")}
     assert modules(*hello) - modules("import io, os, time") == own | {"__future__", "gc"}
-    assert modules(*hello, "--json") - modules("import io, os, time, json, __future__, gc") == own
+    assert modules(*hello, "--json") - modules("import io, os, time, _json, __future__, gc") == own
 
 
 def test_a_file_that_only_a_cycle_holds_is_still_written(project):
