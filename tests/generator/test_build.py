@@ -49,7 +49,10 @@ def built(lab):
     return Program([BIN / "mkcmd-agent"], lab.root).result("build")
 
 
-@pytest.fixture(params=["wheel", "pyz", "binary", "binaryDir"])
+BINARIES = [pytest.param(name, marks=pytest.mark.slow) for name in ("binary", "binaryDir")]
+
+
+@pytest.fixture(params=["wheel", "pyz", *BINARIES])
 def artifact(request, lab, built, tmp_path):
     if request.param.startswith("binary"):
         flag = "--binary" if request.param == "binary" else "--binary-dir"
@@ -167,6 +170,7 @@ def test_what_the_backend_leaves_out_is_named(mkcmd, project):
 
 
 @pytest.mark.parametrize("way", [[], ["--editable"]])
+@pytest.mark.slow
 def test_a_local_fork_is_not_swapped_for_the_original(mkcmd, project, tmp_path, way):
     fork = {
         "pyproject.toml": "[project]\nname = 'tabulate'\nversion = '0.9.0'",
@@ -195,6 +199,7 @@ def test_a_local_fork_is_not_swapped_for_the_original(mkcmd, project, tmp_path, 
 
 
 @pytest.mark.parametrize("source", ["uv.lock", "poetry.lock", "environment", "dynamic"])
+@pytest.mark.slow
 def test_the_tested_versions_ship(mkcmd, project, source):
     project.define({"table": "import tabulate\ndef run(): return tabulate.__version__"})
     depend_on(project, "tabulate")
@@ -246,7 +251,7 @@ def test_nothing_of_this_machine_gets_into_the_manifest(mkcmd, project, tmp_path
             "proper",
         ]
     assert b"hunter2" not in (project.root / result["pyz"]).read_bytes()
-    assert "`leaky` depends on this machine" in str(result["warnings"])
+    assert "`leaky` is declared differently" in str(result["warnings"])
     (project.root / ".env").unlink()
     pyz = Program([project.argv[0], project.root / result["pyz"]], tmp_path)
     assert pyz.describe(env={"KEY": "other"}) == project.describe(env={"KEY": "other"})

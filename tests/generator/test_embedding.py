@@ -40,6 +40,7 @@ def write_host(root, source, pyproject):
 
 
 @pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.slow
 def test_from_init_to_build(mkcmd, tmp_path, host):
     source, pyproject = HOSTS[host]
     write_host(tmp_path, source, pyproject)

@@ -66,6 +66,7 @@ def test_each_step(project, monkeypatch, ctrl_c, job, fault):
             dry_run=True,
             install=False,
         )
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # else it takes most of the time
     before = snapshot(project.root)
     for turn in itertools.count():
         steps = itertools.count()

@@ -50,7 +50,7 @@ def test_an_older_runtime_becomes_the_current_one(mkcmd, old, pristine):
         lambda text: text.replace("MAX_INPUT_DEPTH = 100", "MAX_INPUT_DEPTH = 101"),
         lambda text: text + "# my note\n",
         lambda text: "import mine\n" + text,
-        lambda text: text.replace("The call was wrong", "My call was wrong"),
+        lambda text: text.replace("Callers assume that", "My callers assume that"),
         lambda text: text.split("\n", 3)[3],
         lambda text: text + "def (",
     ],

@@ -56,6 +56,7 @@ def test_each_session_prints_what_the_page_says(page, project, mkcmd, tmp_path):
             assert reply["result"]["structuredContent"] == json.loads(got)
 
 
+@pytest.mark.slow
 def test_the_tutorial(tmp_path):
     env, before = {"PATH": f"{tmp_path}/bin:/usr/bin:/bin"}, ""
     (tmp_path / "bin").mkdir()
@@ -74,6 +75,7 @@ def test_each_page_opens_with_an_example():
         assert re.search(r"^(```|    \S)", "\n".join(page.read_text().split("\n")[:10]), re.M), page
 
 
+@pytest.mark.slow
 def test_the_readme_from_a_fresh_clone(clone, tmp_path):
     first, install = (text.splitlines() for _, text in blocks(PAGES[0].read_text(), "sh"))
     succeed("git", "clone", clone, tmp_path / "clone")
@@ -90,6 +92,7 @@ def test_the_readme_from_a_fresh_clone(clone, tmp_path):
         assert succeed(home / "bin/mkcmd-agent", "-v").startswith("mkcmd-agent ")
 
 
+@pytest.mark.slow
 def test_a_projects_own_pages(project, mkcmd):
     env = {"MYPY_CACHE_DIR": mypy_cache()}
     for page in ("README.md", "AGENTS.md"):

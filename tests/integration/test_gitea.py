@@ -11,6 +11,8 @@ from gitea import USER, download, find_gitea, running_gitea
 from conftest import generate
 from support import BIN, Program, need
 
+pytestmark = pytest.mark.slow
+
 BINARY = random.Random(0).randbytes(5000)
 
 

@@ -155,7 +155,7 @@ def test_a_path_in_a_model_is_held_to_the_root(cli):
             "Annotated[TYPE, Param(env='N', min=1)], with a plain default if any, before a `/`",
         ),
         ("clicked", "annotate the parameters"),
-        ("context", "the one in core.py"),
+        ("context", "Context from core.py"),
         ("injected", "from a @setup"),
     ],
 )

@@ -21,6 +21,7 @@ def test_the_exact_contents_of_the_wheel_and_the_sdist(clone):
 
 
 @pytest.mark.parametrize("way", ["pip wheel", "uv wheel", "uv sdist", "uv git"])
+@pytest.mark.slow
 def test_from_install_to_a_passing_project(clone, tmp_path, way):
     installer, kind = way.split()
     source = {

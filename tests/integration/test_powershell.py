@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 
+import pytest
 from test_completions import COMMANDS, TYPED, with_setup
 
 from mkcmd_agent.project.layout import shell_line
@@ -65,6 +66,7 @@ def test_a_next_line_for_windows(tmp_path, monkeypatch):
     assert shown == [str(folder), "--name", ".[dev]", str(folder), "$(a); 1kb"]
 
 
+@pytest.mark.slow
 def test_a_projects_readme(project, tmp_path):
     """This Python would make `bin` where Windows makes `Scripts`, so a link stands in."""
     (block,) = re.findall(

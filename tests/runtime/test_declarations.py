@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from mkcmd_agent.runtime.core.patterns import compile_pattern, reads_alike_in_javascript
+from mkcmd_agent.runtime.core.types.patterns import compile_pattern, means_the_same_in_javascript
 from support import need, succeed
 
 COMMANDS = {
@@ -80,7 +80,7 @@ SAMPLES = ["", "a", "A", "ab", "bc", "a.b", "12", "١٢", "12\n", "a\n", "-x", "
 
 def test_javascript_agrees_on_each_pattern_that_stays_in_the_schema():
     need(shutil.which("node"), "node")
-    assert list(filter(reads_alike_in_javascript, SHARED + PYTHONS_OWN)) == SHARED
+    assert list(filter(means_the_same_in_javascript, SHARED + PYTHONS_OWN)) == SHARED
     script = "const [ps, ts] = JSON.parse(process.argv[1]);"
     script += "console.log(JSON.stringify(ps.map(p => ts.map(t => new RegExp(p, 'u').test(t)))))"
     theirs = json.loads(succeed("node", "-e", script, json.dumps([SHARED, SAMPLES])))
@@ -88,15 +88,15 @@ def test_javascript_agrees_on_each_pattern_that_stays_in_the_schema():
 
 
 REFUSED = {
-    "def run(force: bool = Param(help='x')): ...": "a Param is no default",
-    "def run(force: bool = Flag(short='f')): ...": "a Flag is no default",
-    "def run(tags: list[str] = field(default_factory=list)): ...": "a Field is no default",
-    "def run(n: int = ...): ...": "`...` is no default",
-    "def run(n: Annotated[int, Param]): ...": "call Param",
+    "def run(force: bool = Param(help='x')): ...": "Param cannot be the default",
+    "def run(force: bool = Flag(short='f')): ...": "Flag cannot be the default",
+    "def run(tags: list[str] = field(default_factory=list)): ...": "Field cannot be the default",
+    "def run(n: int = ...): ...": "`...` cannot be a default",
+    "def run(n: Annotated[int, Param]): ...": "write Param(...)",
     "def run(n: Annotated[int, Param(min=2, max=1)]): ...": "swap them",
-    "def run(n: list[Annotated[int, Flag(short='n')]]): ...": "a Flag fits the list",
-    "def run(n: Annotated[str, Param(env='A', secret=True), Flag(short='n')]): ...": "no flag",
-    "def run(n: Annotated[int, Param(mcp=False)]): ...": "give it a default or `env`",
+    "def run(n: list[Annotated[int, Flag(short='n')]]): ...": "put the Flag on the list",
+    "def run(n: Annotated[str, Param(env='A', secret=True), Flag(short='n')]): ...": "cannot be a flag",
+    "def run(n: Annotated[int, Param(mcp=False)]): ...": "give it a default, or Param(env=",
 }
 
 

@@ -319,6 +319,7 @@ def read_back(server, spooled):
         "'🙂\"\\\\\\n é' * 4_000_000",
     ],
 )
+@pytest.mark.slow
 def test_fifty_megabytes_come_back_whole(server, code):
     spooled = server.call("peek", code=f"result = {code}")["structuredContent"]["spooled"]
     assert spooled["bytes"] > 50_000_000

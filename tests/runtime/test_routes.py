@@ -233,7 +233,7 @@ def test_json_fields(lab):
     assert lab.result("rows", "--help", "--json-fields", "name") == {"name": "rows"}
     assert lab.result("loose", "[]", "--json-fields", "b") == []
     late = lab.error("loose", '{"a": 1}', "--json-fields", "b", code="unknown_field")
-    assert "did run" in late["message"] and late["details"] == {"a": 1} and "a" in late["hint"]
+    assert "command ran" in late["message"] and late["details"] == {"a": 1} and "a" in late["hint"]
 
 
 def test_the_cli_works_without_its_surfaces(project):

@@ -187,14 +187,14 @@ def test_mcp_config_passes_the_programs_flags_on(cli, tmp_path):
 
 
 WRONG = {
-    "@setup\ndef a() -> str: ...": "a class of its own",
-    "@setup\ndef a() -> Iterator[dict[str, int]]: yield": "a class of its own",
-    "@setup\ndef a() -> Path: ...": "a class of its own",
-    "@setup\ndef a(n: int = 0): ...": "a setup has one of that name too",
-    "@setup\ndef a(m: int, /): ...": "its parameters are flags",
-    "@setup\ndef a(m: int): ...": "give it a default or `env`",
-    "@setup\ndef a(): ...\n@setup\ndef b(): ...": "two setups",
-    "from my_cli.commands import Own\n@setup\ndef a() -> Own: ...": "an outer setup gives",
+    "@setup\ndef a() -> str: ...": "a class of your own",
+    "@setup\ndef a() -> Iterator[dict[str, int]]: yield": "a class of your own",
+    "@setup\ndef a() -> Path: ...": "a class of your own",
+    "@setup\ndef a(n: int = 0): ...": "conflicts with a setup",
+    "@setup\ndef a(m: int, /): ...": "cannot have positional parameters",
+    "@setup\ndef a(m: int): ...": "give it a default, or Param(env=",
+    "@setup\ndef a(): ...\n@setup\ndef b(): ...": "only one `@setup`",
+    "from my_cli.commands import Own\n@setup\ndef a() -> Own: ...": "an outer setup also returns",
 }
 
 

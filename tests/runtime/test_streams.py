@@ -75,7 +75,7 @@ def test_text(cli):
 def test_json_lines(cli):
     assert lines_of(cli("list", "[1, {}]", "--json-lines")) == [1, {}]
     assert lines_of(cli("--json-lines", "list", "{}")) == [{}]
-    assert "does not go with" in cli.error("rows", "--json-lines")["message"]
+    assert "cannot be used with" in cli.error("rows", "--json-lines")["message"]
     assert (
         cli("own", "--json-lines").stdout == "true\n" and cli.result("own", "--json-lines") is True
     )
@@ -103,7 +103,9 @@ def test_json_fields(cli):
 )
 def test_a_failure_midway(cli, then, code, message):
     error = cli.error("rows", "--then", then, code=code)
-    assert message in error["message"] and error["hint"].startswith("2 items had come")
+    assert message in error["message"] and error["hint"].startswith(
+        "The command failed after 2 items"
+    )
     done = cli("rows", "--then", then, "--json-lines")
     assert (done.returncode, lines_of(done), json.loads(done.stderr)["error"]) == (1, ROWS, error)
     done = cli("rows", "--then", then)
@@ -153,6 +155,7 @@ PEAK = "{'id': int(Path('/proc/self/status').read_text().partition('VmHWM:')[2].
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_million_rows_in_flat_memory(cli):
     def peak_kib(count, *mode):
         done = cli("rows", "--count", count, "--then", PEAK, *mode)

@@ -223,7 +223,10 @@ def test_json_input_limits(lab):
 
     assert lab.result("kinds", "--json-input", "-", input=nested(100))[0] == "dict"
     for depth in (101, 200_000):
-        assert "100 deep" in lab.error("kinds", "--json-input", "-", input=nested(depth))["message"]
+        assert (
+            "100 levels deep"
+            in lab.error("kinds", "--json-input", "-", input=nested(depth))["message"]
+        )
     assert "16 MiB" in lab.error("kinds", "--json-input", "@/dev/zero")["message"]
     assert "No such file" in lab.error("kinds", "--json-input", "@absent")["message"]
 
@@ -261,7 +264,7 @@ def test_a_result_fits_its_own_schema(lab, code):
 )
 def test_a_wrong_result_says_that_the_command_ran(lab, command, code, message):
     error = lab.error(command, code, code="invalid_output")
-    assert "did run" in error["message"] and message in error["message"]
+    assert "command ran" in error["message"] and message in error["message"]
     done = lab(command, code)
     assert (done.returncode, done.stdout) == (1, "")
 
@@ -379,28 +382,28 @@ def test_an_option_may_be_of_a_subclass(project):
 
 
 WRONG = {
-    "def run(x): ...": "`x`: give it a type annotation",
-    "def run(x: complex): ...": "`x`: <class 'complex'> is not supported; use",
+    "def run(x): ...": "`x`: the type annotation is missing",
+    "def run(x: complex): ...": "`x`: the type complex is not supported; use",
     "def run(x: 'Absent'): ...": "`x`: name 'Absent' is not defined",
     "def run(x: dict[int, str]): ...": "use dict[str, ...]",
-    "def run(**x: str): ...": "replace `**x`",
-    "def run(x: list[str], y: str, /): ...": "`x`: a list takes the rest",
+    "def run(**x: str): ...": "`**x` is not supported",
+    "def run(x: list[str], y: str, /): ...": "`x`: a positional list takes all",
     "def run(json: bool): ...": "the built-in --json",
-    "def run(x: bool, no_x: bool): ...": "`no_x`: it and `x` are both --no-x",
-    "def run(x: Annotated[str, Flag(short='xy')]): ...": "a short is one letter",
+    "def run(x: bool, no_x: bool): ...": "`no_x`: conflicts with `x`, which also has the flag",
+    "def run(x: Annotated[str, Flag(short='xy')]): ...": "`short` must be one letter",
     "def run(x: Annotated[str, Param(secret=True)]): ...": "give it `env=`",
-    "def run(x: Annotated[str, Param(pattern='(')]): ...": "`x`: missing )",
-    "def run(x: Annotated[bool, Param(min=1)]): ...": "the limit 1 does not fit",
-    "def run(x: list[Annotated[float, Param(max=1e999)]]): ...": "the limit inf does not fit",
+    "def run(x: Annotated[str, Param(pattern='(')]): ...": "regular expression: missing )",
+    "def run(x: Annotated[bool, Param(min=1)]): ...": "the limit 1 is not valid",
+    "def run(x: list[Annotated[float, Param(max=1e999)]]): ...": "the limit inf is not valid",
     "def run(x: list[Annotated[str, Param(env='A', secret=True)]]): ...": "a whole parameter",
-    "Tree = list['Tree']\ndef run(x: Tree): ...": "its alias holds itself",
+    "Tree = list['Tree']\ndef run(x: Tree): ...": "recursive type aliases",
     "def run() -> complex: ...": "the return type",
-    "def run() -> int: yield": "write `-> Iterator[X]`",
+    "def run() -> int: yield": "annotate it with `-> Iterator[X]`",
     "@command(destructive=True)\ndef run(yes: bool): ...": "the built-in --yes",
     "@command(examples='x')\ndef run(): ...": "`examples` must be a list",
-    "@command(readonly=True)\ndef run(): ...": "no option `readonly`",
+    "@command(readonly=True)\ndef run(): ...": "unknown option `readonly`",
     "async def m(x): ...\n@command(map_input=m)\ndef run(): ...": "must not be async",
-    "def main(): ...": "no function `run`",
+    "def main(): ...": "no function named `run`",
     "import absent_module": "No module named 'absent_module'",
     "sys.exit(4)": "SystemExit",
     "def run(:": "SyntaxError",

@@ -284,6 +284,7 @@ def test_every_message_fits_the_schema_of_its_revision(lab, revision):
 
 @posix_only
 @pytest.mark.parametrize("ending", ["stdin closes", "killed"])
+@pytest.mark.slow
 def test_ten_thousand_mixed_calls(server, tmp_path, ending):
     def server_memory():
         text = Path(f"/proc/{server.process.pid}/status").read_text()
