@@ -47,11 +47,11 @@ class TyperSignature(Signature):
         if hint and hint.type is typer.Context:
             return TypeHint(Context, {})
         if hint and (option := self.typer_options.get(name)):
-            main, *aliases = long_names(option)
-            short = next((each for each in option.opts if not each.startswith("--")), None)
+            main_name, *aliases = long_names(option)
+            short = next((flag for flag in option.opts if not flag.startswith("--")), None)
             if not isinstance(option.envvar, str | None):
                 raise TypeError("`envvar` must be a single name, not a list")
-            hint.extras = [Param(option.help, env=option.envvar), Flag(main, short, aliases)]
+            hint.extras = [Param(option.help, env=option.envvar), Flag(main_name, short, aliases)]
         return hint
 
 
@@ -72,6 +72,7 @@ class TyperCommands(CommandSource):
         return list(self.group.commands)
 
     def read(self, route: str) -> core.Command:
+        """Build the core's Command from the Typer command at this route."""
         declared = self.group.commands[route]
         options = {option.name: option for option in declared.params}
         signature = TyperSignature(declared.callback, options)
@@ -99,6 +100,7 @@ INTERRUPTED = 130  # what Typer returns in place of a KeyboardInterrupt
 
 
 def as_tokens(option: TyperOption, value: object) -> Iterator[str]:
+    """Yield the command-line tokens that give this value to a Typer option."""
     if option.is_flag:
         yield from long_names(option)[:1] if value else option.secondary_opts[:1]
     elif value is not None:

@@ -21,14 +21,14 @@ BINARY = getattr(os, "O_BINARY", 0)
 
 class Content(NamedTuple):
     data: bytes
-    mode: int  # for a new file; one that is replaced keeps its own
+    mode: int  # the permissions of a new file; a replaced file keeps its old ones
 
 
 class Journal(TypedDict):
     """The changes of a commit, by path from the root. File number N is backed up as N.old."""
 
     new_folders: list[str]
-    files: list[tuple[str, str | None]]  # each with the digest that it will have; None if it goes
+    files: list[tuple[str, str | None]]  # each path with its new digest, or None if it is removed
 
 
 def commit(
@@ -39,9 +39,9 @@ def commit(
     `before_finishing` is called at the end, and may raise to have everything undone.
     """
     staging = root / STAGING
-    above = missing_folders([staging])
+    new_staging_parents = missing_folders([staging])
     try:
-        for folder in [*above, staging]:
+        for folder in [*new_staging_parents, staging]:
             folder.mkdir()
         for number, (target, content) in enumerate(changes.items()):
             if content:
@@ -60,7 +60,7 @@ def commit(
         before_finishing()
     except BaseException:
         roll_back(root)
-        for folder in reversed(above):
+        for folder in reversed(new_staging_parents):
             ignore_os_error(os.rmdir, folder)
         raise
     (staging / "journal").unlink()
@@ -83,6 +83,7 @@ def stage(staging: Path, number: int, target: Path, content: Content) -> None:
 
 
 def write_journal(root: Path, new_folders: list[Path], changes: dict[Path, Content | None]) -> None:
+    """Record the planned changes in the staging folder, so that `roll_back` can undo them."""
     journal: Journal = {
         "new_folders": [str(folder.relative_to(root)) for folder in new_folders],
         "files": [
@@ -122,12 +123,12 @@ def roll_back(root: Path) -> None:
     if (staging / "journal").exists():
         journal: Journal = json.loads((staging / "journal").read_bytes())
         for number, (name, new_digest) in enumerate(journal["files"]):
-            target, old = root / name, staging / f"{number}.old"
+            target, backup = root / name, staging / f"{number}.old"
             if not is_inside(root, target) or (staging / f"{number}.new").exists():
                 continue
             if new_digest == (digest(target.read_bytes()) if target.is_file() else None):
-                if os.path.lexists(old):
-                    os.replace(old, target)
+                if os.path.lexists(backup):
+                    os.replace(backup, target)
                 else:
                     target.unlink(missing_ok=True)
         for name in reversed(journal["new_folders"]):
@@ -137,10 +138,12 @@ def roll_back(root: Path) -> None:
 
 
 def is_inside(root: Path, path: Path) -> bool:
+    """Whether a path's folder, with symlinks resolved, is inside `root`."""
     return path.name != ".." and path.parent.resolve().is_relative_to(root)
 
 
 def clear(staging: Path) -> None:
+    """Remove the staging folder and its files, ignoring errors."""
     for file in staging.iterdir():
         ignore_os_error(os.unlink, file)
     ignore_os_error(os.rmdir, staging)

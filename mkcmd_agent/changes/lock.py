@@ -32,7 +32,7 @@ def locked(root: Path) -> Iterator[None]:
                     break
         else:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
-        roll_back(root)  # what a job that was killed left half done
+        roll_back(root)  # undo the unfinished changes of an earlier job that was killed
         yield
     finally:
         os.close(descriptor)

@@ -24,10 +24,10 @@ class Plan:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self.writes: dict[str, bytes] = {}
-        self.modes: dict[str, int] = {}  # for new files; one that is replaced keeps its own
+        self.modes: dict[str, int] = {}  # permissions of new files; replaced files keep theirs
         self.removals: list[str] = []
         self.backups: list[str] = []
-        self.saved: dict[str, bytes] = {}
+        self.saved: dict[str, bytes] = {}  # the files to write in the backup folder
         self.backup_folder = ""
 
     def target(self, path: str) -> Path:
@@ -42,6 +42,7 @@ class Plan:
         return resolved
 
     def read(self, path: str) -> bytes | None:
+        """Return a project file's content on disk, or None if it does not exist."""
         try:
             return self.target(path).read_bytes()
         except (FileNotFoundError, NotADirectoryError):
@@ -50,17 +51,19 @@ class Plan:
             raise write_failed(error) from None
 
     def write(self, path: str, content: bytes, *, backup: bool = False, mode: int = 0o666) -> None:
+        """Plan to write a file. With `backup`, keep a copy of the old content if it differs."""
         if backup and self.read(path) != content:
             self.back_up(path)
         self.writes[path], self.modes[path] = content, mode
 
     def remove(self, path: str, *, backup: bool = False) -> None:
-        self.target(path)
+        self.target(path)  # raises if the path leads out of the project
         if backup:
             self.back_up(path)
         self.removals.append(path)
 
     def back_up(self, path: str) -> None:
+        """Plan a copy of a file, if it exists, in this job's numbered backup folder."""
         if (content := self.read(path)) is None:
             return
         if not self.backup_folder:
@@ -73,6 +76,7 @@ class Plan:
         self.backups.append(copy)
 
     def apply(self, *, dry_run: bool = False) -> None:
+        """Make all the planned changes, or none. A dry run only checks that they are possible."""
         changes: dict[Path, Content | None] = {}
         for path, data in {**self.saved, **self.writes}.items():
             target = self.target(path)
@@ -120,20 +124,22 @@ def check_writable(target: Path) -> None:
 def signals_deferred() -> Iterator[Callable[[], None]]:
     """Hold signals back until the yielded function is called, so that none interrupts a rename."""
     pending: list[int] = []
-    numbers = [signal.SIGINT, signal.SIGTERM]
+    signal_numbers = [signal.SIGINT, signal.SIGTERM]
     if sys.platform != "win32":
-        numbers.append(signal.SIGHUP)
+        signal_numbers.append(signal.SIGHUP)
     if threading.current_thread() is not threading.main_thread():
-        numbers = []
-    before = {number: signal.signal(number, lambda n, _: pending.append(n)) for number in numbers}
+        signal_numbers = []
+    previous_handlers = {
+        number: signal.signal(number, lambda n, _: pending.append(n)) for number in signal_numbers
+    }
 
     def raise_pending() -> None:
         for number in pending:
-            if callable(handler := before[signal.Signals(number)]):
+            if callable(handler := previous_handlers[signal.Signals(number)]):
                 handler(number, None)
 
     try:
         yield raise_pending
     finally:
-        for number, handler in before.items():
+        for number, handler in previous_handlers.items():
             signal.signal(number, handler)

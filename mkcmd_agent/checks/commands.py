@@ -21,30 +21,31 @@ MAX_TOOL_DESCRIPTION = 2048
 def command_findings(
     project: Project, inspection: Inspection, routes: list[str]
 ) -> Iterator[Finding]:
-    claims: list[tuple[str, str | None]] = [("mcp serve", RESULT_READER)]
+    """Yield the problems in these commands' declarations, help, examples and MCP tool names."""
+    tool_names: list[tuple[str, str | None]] = [("mcp serve", RESULT_READER)]
     for route in routes:
         file = project.module_file(route)
         if route in inspection.problems:
             yield Code.INVALID_COMMAND.found(file, inspection.problems[route])
         elif record := inspection.records.get(route):
             if tool := core.tool_name(record):
-                claims.append((route, tool))
+                tool_names.append((route, tool))
                 yield from host_findings(file, inspection.name, tool, record)
-            if names := undocumented(route, record):
+            if names := names_without_help(route, record):
                 yield Code.MISSING_HELP.found(file, f"No help for {', '.join(names)}.")
             if is_stub((project.root / file).read_bytes()):
                 yield Code.NOT_IMPLEMENTED.found(file, f"`{route}` is still a stub.")
-    for collision in tool_collisions(claims):
+    for collision in tool_collisions(tool_names):
         yield Code.TOOL_COLLISION.found(project.module_file(collision.second), collision.message)
     for route, example, problem in inspection.examples:
         yield Code.INVALID_EXAMPLE.found(project.module_file(route), f"`{example}`: {problem}")
 
 
-def undocumented(route: str, record: CommandRecord) -> list[str]:
+def names_without_help(route: str, record: CommandRecord) -> list[str]:
     """Return the command, flags and secrets that have no help text."""
     names = [] if record["summary"] else [f"`{route}`"]
-    names += [each["name"] for each in core.argument_records(record) if not each["description"]]
-    names += [each["name"] for each in record.get("secrets") or () if not each["description"]]
+    names += [entry["name"] for entry in core.argument_records(record) if not entry["description"]]
+    names += [entry["name"] for entry in record.get("secrets") or () if not entry["description"]]
     return names
 
 

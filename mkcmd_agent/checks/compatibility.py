@@ -20,32 +20,39 @@ from mkcmd_agent.runtime.core.declare.routes import route_segments
 
 def breaks(old: CommandRecord, new: CommandRecord) -> list[Break]:
     """Return every change from `old` to `new` that can break a caller."""
-    found = [
+    changes = [
         *call_breaks(old, new),
         *flag_breaks(old, new),
         *positional_breaks(old["positionals"], new["positionals"]),
         *variable_breaks(old, new),
         *parameter_breaks(old, new),
     ]
-    # A parameter that argv lost or now needs is reported once, by its flag.
-    reported = {(each.code, each.key) for each in found if each.key}
-    for each in input_breaks(old["inputSchema"], new["inputSchema"], ""):
-        if (each.code, each.key) not in reported:
-            found.append(each)
+    # If a flag was removed or is now required, do not report its JSON key as well.
+    reported = {(change.code, change.key) for change in changes if change.key}
+    for change in input_breaks(old["inputSchema"], new["inputSchema"], ""):
+        if (change.code, change.key) not in reported:
+            changes.append(change)
     if old.get("outputSchema") not in (None, {"type": "null"}):
-        found += output_breaks(old["outputSchema"], new.get("outputSchema", {}), "result")
-    return list(dict.fromkeys(found))
+        changes += output_breaks(old["outputSchema"], new.get("outputSchema", {}), "result")
+    return list(dict.fromkeys(changes))
 
 
-def segment_places(record: CommandRecord) -> list[int]:
+def segment_positions(record: CommandRecord) -> list[int]:
+    """Return the position of each `<segment>` among the words of a command's route."""
     return [index for index, word in enumerate(record_route(record).split()) if word[0] == "<"]
 
 
 def call_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
     """Yield the breaking changes to a command's route, tool name, safety, errors and secrets."""
-    before, after = route_segments(record_route(old)), route_segments(record_route(new))
-    swapped = any(name in before and name != was for was, name in zip(before, after, strict=False))
-    if swapped or segment_places(new)[: len(before)] != segment_places(old):
+    old_segments, new_segments = (
+        route_segments(record_route(old)),
+        route_segments(record_route(new)),
+    )
+    swapped = any(
+        name in old_segments and name != old_name
+        for old_name, name in zip(old_segments, new_segments, strict=False)
+    )
+    if swapped or segment_positions(new)[: len(old_segments)] != segment_positions(old):
         yield Break(Code.COMMAND_REMOVED, f"the route `{old['route']}` is gone")
     if tool_name(old) not in (None, tool_name(new)):
         yield Break(Code.COMMAND_REMOVED, f"the MCP tool `{tool_name(old)}` is gone")
@@ -56,13 +63,13 @@ def call_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
     for code in old["errors"]:
         if code not in new["errors"]:
             yield Break(Code.ERROR_CODE_REMOVED, f"the error code `{code}` is gone")
-    needed = {secret["name"] for secret in old.get("secrets") or () if secret["required"]}
+    already_required = {secret["name"] for secret in old.get("secrets") or () if secret["required"]}
     for secret in new.get("secrets") or ():
-        if secret["required"] and secret["name"] not in needed:
+        if secret["required"] and secret["name"] not in already_required:
             yield Break(Code.NEWLY_REQUIRED, f"the variable {secret['name']} is now required")
 
 
-def spellings(record: CommandRecord) -> dict[str, ArgumentRecord]:
+def flags_by_spelling(record: CommandRecord) -> dict[str, ArgumentRecord]:
     """Return each flag that a caller may write, with the record of its parameter."""
     by_spelling: dict[str, ArgumentRecord] = {}
     for entry in argument_records(record):
@@ -76,11 +83,11 @@ def spellings(record: CommandRecord) -> dict[str, ArgumentRecord]:
     return by_spelling
 
 
-def successors(
+def pair_arguments(
     old: CommandRecord, new: CommandRecord
 ) -> Iterator[tuple[ArgumentRecord, ArgumentRecord]]:
     """Pair each old flag or positional with the new one that has taken its place."""
-    flags = spellings(new)
+    flags = flags_by_spelling(new)
     for entry in old["flags"]:
         if entry["name"] in flags:
             yield entry, flags[entry["name"]]
@@ -91,25 +98,33 @@ def successors(
 
 
 def variable_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
-    readers: dict[str | None, set[str]] = {}  # the keys of the parameters that each variable fills
+    """Yield a break for each environment variable that no longer sets the same parameter."""
+    keys_by_variable: dict[
+        str | None, set[str]
+    ] = {}  # the keys of the parameters that each variable fills
     for entry in argument_records(new):
-        readers.setdefault(entry.get("env"), set()).add(json_key(entry))
+        keys_by_variable.setdefault(entry.get("env"), set()).add(json_key(entry))
     for secret in new.get("secrets") or ():
-        readers.setdefault(secret["name"], set()).add(secret["key"])
-    renamed = {json_key(entry): json_key(successor) for entry, successor in successors(old, new)}
-    keys = set().union(*readers.values())
-    before = [(entry.get("env"), json_key(entry)) for entry in argument_records(old)]
-    before += [(secret["name"], secret.get("key", "")) for secret in old.get("secrets") or ()]
-    for variable, key in before:
+        keys_by_variable.setdefault(secret["name"], set()).add(secret["key"])
+    renamed = {
+        json_key(entry): json_key(successor) for entry, successor in pair_arguments(old, new)
+    }
+    new_keys = set().union(*keys_by_variable.values())
+    old_variables = [(entry.get("env"), json_key(entry)) for entry in argument_records(old)]
+    old_variables += [
+        (secret["name"], secret.get("key", "")) for secret in old.get("secrets") or ()
+    ]
+    for variable, key in old_variables:
         key = renamed.get(key, key)
-        if variable and variable not in readers:
+        if variable and variable not in keys_by_variable:
             yield Break(Code.FLAG_REMOVED, f"the variable {variable} is no longer read")
-        elif variable and key in keys and key not in readers[variable]:
+        elif variable and key in new_keys and key not in keys_by_variable[variable]:
             yield Break(Code.FLAG_REMOVED, f"the variable {variable} now sets another parameter")
 
 
 def parameter_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
-    for entry, successor in successors(old, new):
+    """Yield the breaks in how a parameter that both versions have can be given."""
+    for entry, successor in pair_arguments(old, new):
         name, key = entry["name"], json_key(entry)
         if tool_name(old) and entry.get("mcp") is None and successor.get("mcp") is False:
             yield Break(Code.FLAG_REMOVED, f"{key} is gone from the MCP tool")
@@ -117,16 +132,18 @@ def parameter_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
             yield Break(Code.TYPE_NARROWED, f"{name} no longer takes a value")
         if entry.get("words") != successor.get("words"):
             yield Break(Code.TYPE_NARROWED, f"{name} takes a different number of values")
-        for gone in set(entry.get("choiceNames") or ()) - set(successor.get("choiceNames") or ()):
-            yield Break(Code.CHOICE_REMOVED, f"{key} no longer takes {gone}")
+        for removed_choice in set(entry.get("choiceNames") or ()) - set(
+            successor.get("choiceNames") or ()
+        ):
+            yield Break(Code.CHOICE_REMOVED, f"{key} no longer takes {removed_choice}")
         if "shared" in entry and "shared" not in successor:
             yield Break(Code.FLAG_REMOVED, f"{name} can no longer be given before the command")
 
 
 def default_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
     """Yield the changed defaults. A call that leaves a parameter out must keep its meaning."""
-    private = environment_values()  # `describe` leaves out a default that holds one of these
-    for entry, successor in successors(old, new):
+    env_values = environment_values()  # `describe` leaves out a default that holds one of these
+    for entry, successor in pair_arguments(old, new):
         if entry["required"] or successor["required"]:
             continue
         schema_before = old["inputSchema"]["properties"].get(json_key(entry), {})
@@ -134,34 +151,50 @@ def default_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
         pairs = [(entry.get("default"), successor.get("default"))]
         if json_key(entry) not in old["inputSchema"].get("required", ()):
             pairs.append((schema_before.get("default"), schema_after.get("default")))
-        for before, after in pairs:
-            was_hidden = before is None and any(text in str(after) for text in private)
-            if before != after and as_text(before) != as_text(after) and not was_hidden:
+        for old_default, new_default in pairs:
+            was_hidden = old_default is None and any(
+                text in str(new_default) for text in env_values
+            )
+            if (
+                old_default != new_default
+                and as_text(old_default) != as_text(new_default)
+                and not was_hidden
+            ):
                 yield Break(Code.DEFAULT_CHANGED, f"{entry['name']} has a different default")
                 break
 
 
 def flag_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
-    before, after = spellings(old), spellings(new)
-    for spelling, flag in before.items():
-        if spelling not in after:
+    """Yield a break for each flag that is gone, has changed its meaning, or is now required."""
+    old_flags, new_flags = flags_by_spelling(old), flags_by_spelling(new)
+    for spelling, flag in old_flags.items():
+        if spelling not in new_flags:
             key = json_key(flag) if spelling == flag["name"] else None
             yield Break(Code.FLAG_REMOVED, f"{spelling} is gone", key)
-        elif flag["name"] in after and after[flag["name"]] is not after[spelling]:
-            yield Break(Code.FLAG_REMOVED, f"{spelling} now stands for {after[spelling]['name']}")
-        elif spelling == flag["name"] and not takes_value(flag) and takes_value(after[spelling]):
+        elif flag["name"] in new_flags and new_flags[flag["name"]] is not new_flags[spelling]:
+            yield Break(
+                Code.FLAG_REMOVED, f"{spelling} now stands for {new_flags[spelling]['name']}"
+            )
+        elif (
+            spelling == flag["name"] and not takes_value(flag) and takes_value(new_flags[spelling])
+        ):
             yield Break(Code.TYPE_NARROWED, f"{spelling} now takes a value")
-    needed = [after.get(spelling) for spelling, flag in before.items() if flag["required"]]
+    already_required = [
+        new_flags.get(spelling) for spelling, flag in old_flags.items() if flag["required"]
+    ]
     for flag in new["flags"]:
-        confirms = flag["name"] == "--yes" and "yes" not in new["inputSchema"]["properties"]
-        if (flag["required"] and flag not in needed) or (confirms and "--yes" not in before):
+        is_confirmation = flag["name"] == "--yes" and "yes" not in new["inputSchema"]["properties"]
+        if (flag["required"] and flag not in already_required) or (
+            is_confirmation and "--yes" not in old_flags
+        ):
             yield Break(Code.NEWLY_REQUIRED, f"{flag['name']} is now required", json_key(flag))
 
 
 def positional_breaks(old: list[ArgumentRecord], new: list[ArgumentRecord]) -> Iterator[Break]:
-    places = {entry["name"]: index for index, entry in enumerate(new)}
+    """Yield a break for each positional that was removed, was moved, or is now required."""
+    new_positions = {entry["name"]: index for index, entry in enumerate(new)}
     for index, entry in enumerate(old):
-        if index >= len(new) or places.get(entry["name"], index) != index:
+        if index >= len(new) or new_positions.get(entry["name"], index) != index:
             yield Break(
                 Code.FLAG_REMOVED,
                 f"<{entry['name']}> was removed or moved",

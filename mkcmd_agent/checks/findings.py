@@ -57,6 +57,7 @@ class Code(Enum):
         self.severity, self.fix = severity, fix
 
     def found(self, file: str, message: str) -> Finding:
+        """Return a finding with this code, for a problem in `file`."""
         return {
             "code": self.name.lower(),
             "severity": self.severity,

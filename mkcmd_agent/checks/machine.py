@@ -12,19 +12,25 @@ from mkcmd_agent.results import Finding
 
 
 def machine_dependent_routes(inspection: Inspection, isolated: Inspection) -> list[str]:
+    """Return the routes whose records change when this machine's environment is hidden."""
     return [
-        route for route, each in inspection.records.items() if isolated.records.get(route) != each
+        route
+        for route, record in inspection.records.items()
+        if isolated.records.get(route) != record
     ]
 
 
 def machine_findings(
     project: Project, routes: list[str], dependent: list[str]
 ) -> Iterator[Finding]:
-    """Yield a warning for each such command. It never shows a value, which may be a secret."""
+    """Yield a warning for each command whose declaration depends on the machine.
+
+    The warning never shows a value, which may be a secret.
+    """
     differing = set(dependent)
     for route in routes:
         file = project.module_file(route)
-        spellings = [
+        hints = [
             f'`{name}: Annotated[TYPE, Param(env="{variable}")]`'
             for name, variable in defaults_from_environment((project.root / file).read_bytes())
         ]
@@ -32,9 +38,9 @@ def machine_findings(
             f"`{route}` is declared differently on other machines, so `build` cannot store its"
             " help."
         )
-        if spellings:
+        if hints:
             advice = (
-                f"A default reads an environment variable. Write {' and '.join(spellings)}, with"
+                f"A default reads an environment variable. Write {' and '.join(hints)}, with"
                 " `secret=True` for a token."
             )
             yield Code.MACHINE_DEPENDENT.found(file, f"{message} {advice}")

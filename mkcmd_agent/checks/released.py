@@ -17,6 +17,7 @@ Released = dict[str, CommandRecord | None]  # by name; None for a command that w
 
 
 def read_released(file: Path, program: str) -> Released:
+    """Read the commands from a saved `describe` output. Raise UsageError if it is invalid."""
     try:
         with file.open("rb") as stream:
             data = stream.read(MAX_SAVED_BYTES + 1)
@@ -43,14 +44,18 @@ def read_released(file: Path, program: str) -> Released:
 def breaking_changes(
     project: Project, inspection: Inspection, released: Released, machine_dependent: set[str]
 ) -> Iterator[Finding]:
-    current = {each["name"]: each for each in inspection.records.values() if each.get("cli", True)}
+    """Yield a finding for each change since the `released` commands that can break a caller."""
+    current = {
+        record["name"]: record for record in inspection.records.values() if record.get("cli", True)
+    }
     broken = set(map(route_name, inspection.problems))  # each has its own finding
     for name, old in released.items():
         if name not in current and name not in broken:
             yield Code.COMMAND_REMOVED.found(project.registry, f"`{name}` is gone.")
         elif old and name in current:
-            found = breaks(old, current[name])
-            if record_route(current[name]) not in machine_dependent:  # else defaults differ anyway
-                found += default_breaks(old, current[name])
-            for each in found:
-                yield each.code.found(project.module_file(name), f"`{name}`: {each.change}.")
+            changes = breaks(old, current[name])
+            # Defaults that depend on the machine cannot be compared with saved ones.
+            if record_route(current[name]) not in machine_dependent:
+                changes += default_breaks(old, current[name])
+            for change in changes:
+                yield change.code.found(project.module_file(name), f"`{name}`: {change.change}.")

@@ -30,44 +30,44 @@ def run_checks(
     """Return all the findings for a project. Raise `check_failed` unless they are only warnings."""
     findings: list[Finding] = []
     routes: list[str] = []
-    loaded = None
-    dependent: list[str] = []
+    inspection = None
+    machine_dependent: list[str] = []
     try:
         routes = Registry((project.root / project.registry).read_bytes(), project.registry).routes
     except UnrecognisedRegistry as error:
         findings.append(Code.REGISTRY_UNRECOGNISED.found(project.registry, error.message))
     try:
-        with ThreadPoolExecutor() as beside:
+        with ThreadPoolExecutor() as executor:
             if compare_machines:
-                isolated = beside.submit(inspect_isolated_copy, ctx, project, dependencies)
-            loaded = inspect_project(ctx, project, dependencies)
+                isolated = executor.submit(inspect_isolated_copy, ctx, project, dependencies)
+            inspection = inspect_project(ctx, project, dependencies)
         if compare_machines:
-            dependent = machine_dependent_routes(loaded, isolated.result())
-        routes = routes or loaded.routes
+            machine_dependent = machine_dependent_routes(inspection, isolated.result())
+        routes = routes or inspection.routes
     except Unloadable as error:
         file = project.module_file(error.route) if error.route else f"{project.source}/__main__.py"
         findings.append(Code.PROJECT_UNLOADABLE.found(file, f"Loading stopped: {error.reason}"))
 
     route_problems, usable_routes = tree.route_findings(project, routes)
     findings += route_problems
-    if routes or loaded:  # else every module would look unregistered
+    if routes or inspection:  # else every module would look unregistered
         findings += [orphan.finding() for orphan in tree.orphans(project, routes)]
-    if loaded:
-        findings += command_findings(project, loaded, usable_routes)
-        findings += breaking_changes(project, loaded, released or {}, set(dependent))
+    if inspection:
+        findings += command_findings(project, inspection, usable_routes)
+        findings += breaking_changes(project, inspection, released or {}, set(machine_dependent))
         if compare_machines:
-            findings += machine_findings(project, usable_routes, dependent)
+            findings += machine_findings(project, usable_routes, machine_dependent)
 
-    findings.sort(key=lambda each: each["severity"])
+    findings.sort(key=lambda finding: finding["severity"])
     result: Checked = {"commands": len(routes), "findings": findings}
     if registered is not None:
         result["registered"] = registered
-    errors = sum(each["severity"] == "error" for each in findings)
-    if errors or not loaded:
-        message = f"Found {errors} {'error' if errors == 1 else 'errors'}."
+    error_count = sum(finding["severity"] == "error" for finding in findings)
+    if error_count or not inspection:
+        message = f"Found {error_count} {'error' if error_count == 1 else 'errors'}."
         hint = "Each finding says how to fix it."
         raise CliError(message, code="check_failed", hint=hint, details=result)
-    return result, loaded
+    return result, inspection
 
 
 def inspect_isolated_copy(ctx: Context, project: Project, dependencies: Path | None) -> Inspection:

@@ -23,7 +23,7 @@ def route_findings(project: Project, routes: list[str]) -> tuple[list[Finding], 
         stem = project.stem(route)
         file = project.module_file(route)
         if others:
-            names = " and ".join(f"`{each}`" for each in (route, *others))
+            names = " and ".join(f"`{name}`" for name in (route, *others))
             findings.append(
                 Code.ROUTE_COLLISION.found(project.registry, f"{names} would use the same module.")
             )
@@ -53,15 +53,20 @@ class Orphan(NamedTuple):
 
 
 def orphans(project: Project, routes: list[str]) -> Iterator[Orphan]:
+    """Yield each module in commands/ that defines `run` but has no route in the registry."""
     folder = project.root / project.commands
-    reached = {module_key(route) for route in routes if not route_problem(route)}
+    registered_modules = {module_key(route) for route in routes if not route_problem(route)}
     for path in sorted(folder.rglob("*.py")):
         parts = path.relative_to(folder).with_suffix("").parts
         key = ".".join(parts).removesuffix(".index")
         is_helper = any(part.startswith(("_", ".")) for part in parts)
-        if key in reached or is_helper or not (path.is_file() and defines_run(path.read_bytes())):
+        if (
+            key in registered_modules
+            or is_helper
+            or not (path.is_file() and defines_run(path.read_bytes()))
+        ):
             continue
         route = " ".join(word.removesuffix("_").replace("_", "-") for word in key.split("."))
         has_dot = any("." in part for part in parts)
-        reaches = not has_dot and not route_problem(route) and module_key(route) == key
-        yield Orphan(path.relative_to(project.root).as_posix(), route if reaches else None)
+        route_leads_here = not has_dot and not route_problem(route) and module_key(route) == key
+        yield Orphan(path.relative_to(project.root).as_posix(), route if route_leads_here else None)

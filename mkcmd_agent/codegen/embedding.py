@@ -17,25 +17,25 @@ def plan_embedding(
 ) -> tuple[Project, str]:
     """Plan the files of a CLI inside an existing package.
 
-    Return the project and its distribution.
+    Return the project and the name of its distribution.
     """
     parts = package.split(".")
     if len(parts) < 2 or not all(
-        p.isidentifier() and p.isascii() and not keyword.iskeyword(p) for p in parts
+        part.isidentifier() and part.isascii() and not keyword.iskeyword(part) for part in parts
     ):
         hint = "Name a new subpackage of one of the project's packages, such as billing.cli."
         raise UsageError(f"Invalid value for --package: {package!r}.", hint)
-    pyproject = read_host(ctx, plan)
-    project = project_in(ctx, pyproject, bin, package, import_root_of(pyproject, parts[:-1]))
+    pyproject = read_existing_pyproject(ctx, plan)
+    project = project_in(ctx, pyproject, bin, package, find_import_root(pyproject, parts[:-1]))
     if bin in pyproject.scripts() or bin in pyproject.get("project.gui-scripts"):
-        raise taken(f"The script `{bin}`", "--name")
+        raise name_taken_error(f"The script `{bin}`", "--name")
     for path in (project.source, f"{project.source}.py"):
         if os.path.lexists(plan.root / path):
-            raise taken(path, "--package")
+            raise name_taken_error(path, "--package")
 
     for path, content in render(project, pyproject.name(), description).items():
         if os.path.lexists(plan.root / path):
-            raise taken(path, "--package")
+            raise name_taken_error(path, "--package")
         plan.write(path, formatted(content.decode(), path, plan.root))
     plan.write("pyproject.toml", pyproject.with_script(bin, f"{package}.__main__:main"))
     if pyproject.oldest_python() < OLDEST_PYTHON:
@@ -47,7 +47,7 @@ def plan_embedding(
     return project, pyproject.name()
 
 
-def read_host(ctx: Context, plan: Plan) -> Pyproject:
+def read_existing_pyproject(ctx: Context, plan: Plan) -> Pyproject:
     """Read the existing project's pyproject.toml, and check that a script can be added to it."""
     if not (plan.root / "pyproject.toml").is_file():
         hint = "Point --dir at the folder that has it, or leave --package out for a new project."
@@ -63,20 +63,22 @@ def read_host(ctx: Context, plan: Plan) -> Pyproject:
     return pyproject
 
 
-def import_root_of(pyproject: Pyproject, parent: list[str]) -> str:
+def find_import_root(pyproject: Pyproject, parent: list[str]) -> str:
     """Return the folder, such as `src`, that holds the package `parent`."""
     for root in pyproject.import_roots():
         if pyproject.folder.joinpath(root, *parent).is_dir():
             return root
-    inits = [
-        f
+    init_files = [
+        init_file
         for root in pyproject.import_roots()
-        for f in (pyproject.folder / root).glob("*/__init__.py")
+        for init_file in (pyproject.folder / root).glob("*/__init__.py")
     ]
-    known = ", ".join(sorted({file.parent.name for file in inits} - {"tests", "test"}))
+    package_names = ", ".join(sorted({file.parent.name for file in init_files} - {"tests", "test"}))
     message = f"Invalid value for --package: the project has no package {'.'.join(parent)}."
-    raise UsageError(message, f"It has: {known}." if known else "It needs a folder of modules.")
+    raise UsageError(
+        message, f"It has: {package_names}." if package_names else "It needs a folder of modules."
+    )
 
 
-def taken(what: str, flag: str) -> CliError:
+def name_taken_error(what: str, flag: str) -> CliError:
     return CliError(f"{what} already exists.", code="name_taken", hint=f"Choose another {flag}.")

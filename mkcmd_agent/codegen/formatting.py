@@ -11,15 +11,17 @@ TEMPLATE_SETTINGS = ["--isolated", "--line-length", "100"]
 
 def ruff_format(folder: Path, *arguments: str, source: str = "") -> bytes:
     argv = [find_ruff_bin(), "format", "--no-cache", "--quiet", *arguments]
-    done = subprocess.run(argv, cwd=folder, input=source.encode(), capture_output=True, check=True)
-    return done.stdout
+    process = subprocess.run(
+        argv, cwd=folder, input=source.encode(), capture_output=True, check=True
+    )
+    return process.stdout
 
 
 def format_in_project(root: Path, *arguments: str, source: str = "") -> bytes:
     """Run ruff with the project's own settings, or with ours if it rejects those."""
     try:
         return ruff_format(root, *arguments, source=source)
-    except subprocess.CalledProcessError:  # the owner's settings are for another ruff
+    except subprocess.CalledProcessError:  # the settings may be for another version of ruff
         return ruff_format(root, *arguments, *TEMPLATE_SETTINGS, source=source)
 
 

@@ -44,21 +44,22 @@ RUNNERS = [
 STARTS_A_PROGRAM = ("-exec", "-execdir", "-ok", "-okdir")
 
 
-def runner_named(word: str) -> Runner | None:
-    name = PureWindowsPath(word).name.lower().removesuffix(".exe")  # it takes either slash
-    return next((each for each in RUNNERS if re.fullmatch(each.names, name)), None)
+def find_runner(word: str) -> Runner | None:
+    """Return the Runner for a program's name or path, or None if it is not known to run code."""
+    name = PureWindowsPath(word).name.lower().removesuffix(".exe")  # splits at / and at \
+    return next((runner for runner in RUNNERS if re.fullmatch(runner.names, name)), None)
 
 
 def runs_a_value(words: list[str]) -> str | None:
     """Return the program that would run a placeholder's value as code, or None."""
-    if runner := runner_named(words[0]):
+    if runner := find_runner(words[0]):
         return check_runner(runner, words)
-    # Any other program may start one, as `find -exec` and `docker exec` do.
+    # Any other program may start a runner, as `find -exec` and `docker exec` do.
     for index, word in enumerate(words[1:], 1):
         is_program = words[index - 1] in STARTS_A_PROGRAM
         if is_program and PLACEHOLDER_MARK in word:
             return words[0]
-        runner = runner_named(word)
+        runner = find_runner(word)
         is_known = runner and (is_program or runner.operand in ("file", "script") or word == "ssh")
         if is_known and (program := runs_a_value(words[index:])):
             return program
@@ -69,17 +70,21 @@ def check_runner(runner: Runner, words: list[str]) -> str | None:
     """Return the program that would run a placeholder as code, in a command line of this runner."""
     program, rest, operands = words[0], words[1:], list[str]()
     has_script = operand_is_script = False
-    # These take options after an operand too.
-    reads_on = runner.operand == "script" or (runner.skipped and bool(runner.script_options))
+    # Programs such as sed and ssh accept options after an operand too.
+    allows_late_options = runner.operand == "script" or (
+        runner.skipped and bool(runner.script_options)
+    )
     while rest:
         if rest[0] == "--" or not re.match(
             r"[-+].|\w+=" if program == "env" else r"[-+].", rest[0]
         ):
-            is_end = rest[0] == "--"
-            if not is_end and (len(operands) < runner.skipped or (reads_on and not runner.skipped)):
+            is_double_dash = rest[0] == "--"
+            if not is_double_dash and (
+                len(operands) < runner.skipped or (allows_late_options and not runner.skipped)
+            ):
                 operands.append(rest.pop(0))
                 continue
-            rest = rest[is_end:]
+            rest = rest[is_double_dash:]
             break
         options, value = read_option(runner, rest)
         operand_is_script |= runner.names == SHELLS and "-c" in options
@@ -87,7 +92,7 @@ def check_runner(runner: Runner, words: list[str]) -> str | None:
             if PLACEHOLDER_MARK in value:
                 return program
             has_script = True
-            if runner.names == PYTHONS:  # the rest is the script's own
+            if runner.names == PYTHONS:  # the remaining words are the script's arguments
                 return None
     operands = [*operands, *rest][runner.skipped :]
     if runner.operand == "line":
@@ -101,16 +106,23 @@ def check_runner(runner: Runner, words: list[str]) -> str | None:
 
 def read_option(runner: Runner, rest: list[str]) -> tuple[list[str], str]:
     """Consume one word of options from `rest`. Return its options, and the last one's value."""
-    word, with_value = rest.pop(0), f"{runner.script_options} {runner.value_options}".split()
+    word, options_with_value = (
+        rest.pop(0),
+        f"{runner.script_options} {runner.value_options}".split(),
+    )
     if word.startswith("--") or word[0] not in "-+":
         option, equals, value = word.partition("=")
-        return [option], rest.pop(0) if option in with_value and not equals and rest else value
+        return [option], rest.pop(
+            0
+        ) if option in options_with_value and not equals and rest else value
     options = []
     for index, letter in enumerate(word[1:], 2):
         options.append(f"-{letter}")
-        if options[-1] in with_value:
-            joined = word[index:]
-            if all(f"-{c}" in runner.script_options.split() for c in joined):  # as in `node -pe`
-                joined = ""
-            return options, joined or (rest.pop(0) if rest else "")
+        if options[-1] in options_with_value:
+            attached_value = word[index:]
+            if all(
+                f"-{c}" in runner.script_options.split() for c in attached_value
+            ):  # as in `node -pe`
+                attached_value = ""
+            return options, attached_value or (rest.pop(0) if rest else "")
     return options, ""

@@ -36,7 +36,7 @@ class Placeholder(NamedTuple):
 
     @property
     def varies(self) -> bool:
-        """Whether its word may appear other than exactly once."""
+        """Whether the placeholder's word may be left out of the command line, or repeated."""
         return self.many or self.optional or self.kind == "bool"
 
 
@@ -49,15 +49,16 @@ def invalid(reason: str, hint: str = SYNTAX) -> UsageError:
 
 def parse_template(template: str) -> list[Word]:
     """Split a template into words, each a list of text and placeholders, and validate it."""
-    found: list[Placeholder] = []
+    all_placeholders: list[Placeholder] = []
 
-    def set_aside(match: re.Match[str]) -> str:
+    def replace_with_marker(match: re.Match[str]) -> str:
+        """Replace a placeholder with its index between NULs, so that shlex cannot split it."""
         if match[0] in ("{{", "}}"):
             return match[0][0]
-        found.append(parse_placeholder(match[0]))
-        return f"\0{len(found) - 1}\0"
+        all_placeholders.append(parse_placeholder(match[0]))
+        return f"\0{len(all_placeholders) - 1}\0"
 
-    marked = BRACES.sub(set_aside, template)
+    marked = BRACES.sub(replace_with_marker, template)
     lexer = shlex.shlex(marked, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if sys.platform == "win32" or re.match(r"""\s*["']?[A-Za-z]:\\""", template):
@@ -70,18 +71,23 @@ def parse_template(template: str) -> list[Word]:
         hint = "No shell runs it. Quote the character to pass it on, or wrap a script instead."
         raise invalid(f"`{operator[0]}` needs a shell", hint)
     words: list[Word] = [
-        [found[int(part)] if n % 2 else part for n, part in enumerate(text.split("\0")) if part]
+        [
+            all_placeholders[int(part)] if n % 2 else part
+            for n, part in enumerate(text.split("\0"))
+            if part
+        ]
         for text in texts
     ]
     if not words or not words[0] or placeholders(words[0]) or re.match(r"\w+=", texts[0]):
         raise invalid("it must start with the program's name")
-    for before, word in itertools.pairwise(words):
-        check_word(word, before)
+    for previous_word, word in itertools.pairwise(words):
+        check_word(word, previous_word)
     refuse_values_as_code(words)
     return words
 
 
 def parse_placeholder(text: str, make_error: Callable[[str], UsageError] = invalid) -> Placeholder:
+    """Parse text such as `{name:int=10}`. If it is invalid, raise `make_error(reason)`."""
     match = PLACEHOLDER.fullmatch(text[1:-1])
     if not match or (kind := match["kind"] or "str") not in KINDS:
         raise make_error(f"{text} is not a placeholder")
@@ -113,37 +119,51 @@ def placeholders(word: Word) -> list[Placeholder]:
 
 
 def refuse_values_as_code(words: list[Word]) -> None:
-    def text_of(part: str | Placeholder) -> str:
+    """Raise UsageError if a placeholder's value would be run as code, as after `sh -c`."""
+
+    def sample_text(part: str | Placeholder) -> str:
         if isinstance(part, str):
             return part
-        return PLACEHOLDER_MARK if part.kind in ("str", "path") else "1"  # a number is no code
+        return PLACEHOLDER_MARK if part.kind in ("str", "path") else "1"  # numbers are safe
 
     texts = []
     for word in words:
-        found_here = placeholders(word)
-        texts += [placeholder.option for placeholder in found_here if placeholder.option]
-        if not any(placeholder.kind == "bool" for placeholder in found_here):
-            texts.append("".join(map(text_of, word)))
+        word_placeholders = placeholders(word)
+        texts += [placeholder.option for placeholder in word_placeholders if placeholder.option]
+        if not any(placeholder.kind == "bool" for placeholder in word_placeholders):
+            texts.append("".join(map(sample_text, word)))
     if program := runs_a_value(texts):
         hint = "Pass it after a script's file, or as in sh -c 'echo \"$1\"' sh {name}."
         raise invalid(f"a value would be run as code by {program}", hint)
 
 
-def check_word(word: Word, before: Word) -> None:
+def check_word(word: Word, previous_word: Word) -> None:
     """Refuse a template in which a value could end up as an option."""
-    found_here = placeholders(word)
-    if not found_here:
+    word_placeholders = placeholders(word)
+    if not word_placeholders:
         return
-    name = found_here[0].name
+    name = word_placeholders[0].name
     flag = flag_word(name)
-    previous = before[0] if len(before) == 1 and isinstance(before[0], str) else ""
-    if len(word) > 1 and any(placeholder.option for placeholder in found_here):
+    previous_text = (
+        previous_word[0] if len(previous_word) == 1 and isinstance(previous_word[0], str) else ""
+    )
+    if len(word) > 1 and any(placeholder.option for placeholder in word_placeholders):
         raise invalid("a bool, or a placeholder with its own option, must be a whole word")
-    if len(found_here) > 1 and any(placeholder.varies for placeholder in found_here):
+    if len(word_placeholders) > 1 and any(placeholder.varies for placeholder in word_placeholders):
         raise invalid("an optional or list placeholder cannot share its word with another")
-    start = word[0]
-    if isinstance(start, str) and start[0] == "-" and not re.match(r"-[^=]+=|-\w", start):
+    first_part = word[0]
+    if (
+        isinstance(first_part, str)
+        and first_part[0] == "-"
+        and not re.match(r"-[^=]+=|-\w", first_part)
+    ):
         raise invalid(f"{{{name}}} would be part of an option's name", "Put it after an `=`.")
-    if found_here[0].varies and not found_here[0].option and previous in (f"--{flag}", f"-{flag}"):
-        hint = f"Move the option inside the braces, as in {{{previous} {name}?}}."
-        raise invalid(f"{previous} would stay even when {{{name}}} is left out or repeated", hint)
+    if (
+        word_placeholders[0].varies
+        and not word_placeholders[0].option
+        and previous_text in (f"--{flag}", f"-{flag}")
+    ):
+        hint = f"Move the option inside the braces, as in {{{previous_text} {name}?}}."
+        raise invalid(
+            f"{previous_text} would stay even when {{{name}}} is left out or repeated", hint
+        )

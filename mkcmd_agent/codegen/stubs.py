@@ -13,6 +13,7 @@ USED_NAMES = {"ctx", "argv", "str", "each_str", "each_int", "each_float", "each_
 
 
 def flag_word(name: str) -> str:
+    """Return a parameter's flag without the leading dashes: `dry-run` for `dry_run`."""
     return name.strip("_").replace("_", "-")
 
 
@@ -28,14 +29,17 @@ def parameter_name_problem(name: str) -> str | None:
 
 
 def example_words(route: str) -> list[str]:
+    """Return the words that call a route, with `1` as the value of each `<segment>`."""
     return ["1" if word[0] == "<" else word for word in route.split()]
 
 
 def group_module(group: str) -> str:
+    """Return the source of a new group's `__init__.py`."""
     return f'"""Commands for {group}."""\n'
 
 
 def docstring(summary: str, arguments: dict[str, str]) -> str:
+    """Return the source of a docstring for `run`, with an `Args:` entry for each argument."""
     if not arguments:
         return f'    """{docstring_line(summary)}"""'
     entries = "".join(f"        {name}: {text}\n" for name, text in arguments.items())
@@ -43,25 +47,29 @@ def docstring(summary: str, arguments: dict[str, str]) -> str:
 
 
 def describe_name(name: str) -> str:
+    """Return placeholder help for a parameter: "The user id." for `user_id`."""
     return f"The {name.strip('_').replace('_', ' ')}."
 
 
 def decorator(example: str, more_options: str = "") -> str:
+    """Return the source of a `@command` decorator with one example."""
     return f"@command(examples=[{python_string(example)}],\n{more_options})"
 
 
 def call_line(words: list[str]) -> str:
+    """Return the line of a generated test that runs the command."""
     return f"    reply = cli.json({python_strings(words)})"
 
 
 def test_imports(project: Project) -> str:
+    """Return the imports of a generated test. Only a CLI inside an existing package needs any."""
     return f"from {project.package}.testing import Cli\n" if project.is_embedded else ""
 
 
 def test_opening(project: Project, name: str, *fixtures: str) -> str:
-    """Return the first lines of a test.
+    """Return the first lines of a generated test function.
 
-    In an existing package, there is no `cli` fixture of ours.
+    An existing package has no `cli` fixture, so there the test creates its own `Cli`.
     """
     parameters = ", ".join(["tmp_path" if project.is_embedded else "cli", *fixtures])
     return f"def {name}({parameters}):" + ("\n    cli = Cli(tmp_path)" * project.is_embedded)

@@ -41,6 +41,11 @@ def add_command(
     force: bool,
     dry_run: bool,
 ) -> Added:
+    """Write a new command's module and test, and add its route to the registry.
+
+    `wrap` is a command line for it to run, and `http` an API request for it to send. With neither,
+    the command is a stub.
+    """
     route = checked_route(name)
     command = route_name(route)
     quoting.require_text(summary or "", "--summary")
@@ -54,7 +59,7 @@ def add_command(
         module_file = project.module_file(route)
         test_file = project.test_file(route)
         if http is not None and " " not in command:
-            module_file = f"{project.stem(route)}/index.py"  # a setup needs a folder to apply to
+            module_file = f"{project.stem(route)}/index.py"  # only a group can have a setup
         refuse_collisions(project, plan, route, registry.routes)
         if not force:
             refuse_existing(plan, route, registry.routes, [module_file, test_file])
@@ -107,11 +112,13 @@ def checked_route(name: str, flag: str = "--name") -> str:
         problem = problem or stubs.parameter_name_problem(segment)
     if not problem:
         return route
-    near = " ".join(
+    corrected = " ".join(
         f"<{slug(word).replace('-', '_')}>" if index and word[0] == "<" else slug(word)
         for index, word in enumerate(route.split())
     )
-    example = near if near != route and not route_problem(near) else "users <user_id> show"
+    example = (
+        corrected if corrected != route and not route_problem(corrected) else "users <user_id> show"
+    )
     hint = f"Use lowercase words, with <segments> after the first, such as {flag} '{example}'."
     raise UsageError(f"Invalid command name {name!r}: {problem}.", hint)
 
@@ -123,29 +130,30 @@ def refuse_collisions(project: Project, plan: Plan, route: str, routes: list[str
         return CliError(message, code="route_collision", hint="Choose another name.")
 
     others = [other for other in routes if other != route]
-    if rivals := routes_by_module(others).get(module_key(route)):
-        raise collision(f"`{route}` and `{rivals[0]}` would share one module.")
+    if same_module := routes_by_module(others).get(module_key(route)):
+        raise collision(f"`{route}` and `{same_module[0]}` would share one module.")
     for other in others:
         name = route_name(other)
         if name.endswith(" index") and is_in_group(route_name(route), name):
             shared = "the name `index`, which is a group's own command"
             raise collision(f"`{route}` and `{other}` would share {shared}.")
     tool = core.default_tool_name(route)
-    claims = [("mcp serve", RESULT_READER)]
+    tool_names = [("mcp serve", RESULT_READER)]
     for other in others:
         source = plan.read(project.module_file(other)) or b""
-        # Parsing every module would be slow, and one that never spells the name cannot claim it.
+        # Parsing every module would be slow, so skip those that cannot have this tool name.
         if tool.encode() in source or tool == core.default_tool_name(other):
-            claims.append((other, declared_tool(source) or core.default_tool_name(other)))
-    for found in tool_collisions([*claims, (route, tool)]):
-        if found.second == route:
-            raise collision(found.message)
+            tool_names.append((other, declared_tool(source) or core.default_tool_name(other)))
+    for tool_collision in tool_collisions([*tool_names, (route, tool)]):
+        if tool_collision.second == route:
+            raise collision(tool_collision.message)
 
 
 def refuse_existing(plan: Plan, route: str, routes: list[str], files: list[str]) -> None:
-    found = [file for file in files if plan.read(file) is not None]
-    if route in routes or found:
-        what = f"The command `{route}`" if route in routes else found[0]
+    """Raise CliError if the route is already registered, or one of the files exists."""
+    existing_files = [file for file in files if plan.read(file) is not None]
+    if route in routes or existing_files:
+        what = f"The command `{route}`" if route in routes else existing_files[0]
         hint = "Choose another name, or add --force to rewrite it after a backup."
         raise CliError(f"{what} already exists.", code="command_exists", hint=hint)
 

@@ -35,6 +35,7 @@ def build_project(ctx: Context, folder: Path, *, binary: bool, binary_dir: bool)
 
 
 def build(stage: Stage, *, binary: bool, binary_dir: bool) -> Built:
+    """Build each artefact in the staging folder, check that it runs, then write all to dist/."""
     ctx, project, plan = stage.ctx, stage.project, Plan(stage.project.root)
     install_dependencies(ctx, project, stage.folder, code="build_failed")
     stage.tool(uv("build", "--wheel", "--python", stage.python, "--out-dir", stage.scratch))
@@ -46,18 +47,21 @@ def build(stage: Stage, *, binary: bool, binary_dir: bool) -> Built:
     )
 
     isolated = inspect_isolated(ctx, project, stage.folder, stage.folder)
-    dependent = machine_dependent_routes(inspection, isolated)
+    machine_dependent = machine_dependent_routes(inspection, isolated)
     manifest_name = f"{project.package.replace('.', '/')}/{MANIFEST_FILE}"
-    wheel.add(manifest_name, manifest_of(inspection, isolated, set(dependent)))
+    wheel.add(manifest_name, build_manifest(inspection, isolated, set(machine_dependent)))
     wheel.unpack(stage.folder)
     stage.verify_wheel(inspection.name)
     plan.write(f"dist/{wheel.name}", wheel.content())
 
-    findings = [*checked["findings"], *machine_findings(project, inspection.routes, dependent)]
+    findings = [
+        *checked["findings"],
+        *machine_findings(project, inspection.routes, machine_dependent),
+    ]
     result: Built = {
         "wheel": str(project.root / "dist" / wheel.name),
         "pyz": str(project.root / f"dist/{project.bin}.pyz"),
-        "warnings": [f"{each['file']}: {each['message']}" for each in findings],
+        "warnings": [f"{finding['file']}: {finding['message']}" for finding in findings],
     }
     if left_out:
         names = ", ".join(left_out[:10]) + (" and more" if left_out[10:] else "")
@@ -85,26 +89,37 @@ def build(stage: Stage, *, binary: bool, binary_dir: bool) -> Built:
 
 
 def plan_folder(plan: Plan, executable: Path, target: str, name: str) -> None:
-    """Plan to copy a binary's folder, and to remove old libraries, which could be loaded by
-    mistake.
+    """Plan to copy the executable's folder to `target`, with the executable renamed to `name`.
+
+    Libraries from an earlier build are removed, since they could be loaded by mistake.
     """
     source = executable.parent
     for file in sorted(filter(Path.is_file, source.rglob("*"))):
-        inside = name if file == executable else file.relative_to(source).as_posix()
-        plan.write(f"{target}/{inside}", file.read_bytes(), mode=file.stat().st_mode & EXECUTABLE)
+        relative_path = name if file == executable else file.relative_to(source).as_posix()
+        plan.write(
+            f"{target}/{relative_path}", file.read_bytes(), mode=file.stat().st_mode & EXECUTABLE
+        )
     for file in filter(Path.is_file, (plan.root / target / "_internal").rglob("*")):
         if (path := file.relative_to(plan.root).as_posix()) not in plan.writes:
             plan.remove(path)
 
 
-def manifest_of(inspection: Inspection, isolated: Inspection, dependent: set[str]) -> bytes:
+def build_manifest(
+    inspection: Inspection, isolated: Inspection, machine_dependent: set[str]
+) -> bytes:
     """Return the manifest, without records that depend on this machine and so may hold secrets."""
     manifest: Manifest = {
         "version": MANIFEST_VERSION,
         "programVersion": inspection.version,
-        "commands": {r: each for r, each in inspection.records.items() if r not in dependent},
+        "commands": {
+            route: record
+            for route, record in inspection.records.items()
+            if route not in machine_dependent
+        },
         "groups": {
-            g: text for g, text in inspection.groups.items() if isolated.groups.get(g) == text
+            group: summary
+            for group, summary in inspection.groups.items()
+            if isolated.groups.get(group) == summary
         },
     }
     return json.dumps(manifest, separators=(",", ":")).encode()

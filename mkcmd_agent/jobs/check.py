@@ -18,6 +18,7 @@ from mkcmd_agent.runtime.core import Context
 
 
 def check_project(ctx: Context, folder: Path, against: Path | None, *, fix: bool) -> Checked:
+    """Run all checks on a project. Without a .venv, use a temporary install of its dependencies."""
     project = find_project(ctx, folder)
     require_current(project.core_file)
     released = read_released(against, project.bin) if against else None
@@ -25,7 +26,7 @@ def check_project(ctx: Context, folder: Path, against: Path | None, *, fix: bool
     if project.has_environment():
         return run_checks(ctx, project, released, registered=registered)[0]
     with tempfile.TemporaryDirectory() as scratch:
-        # An owner's package may well read its own metadata when it is imported.
+        # Install an existing package too, since it may read its own metadata when it is imported.
         install_dependencies(
             ctx, project, Path(scratch), code="install_failed", with_project=project.is_embedded
         )
@@ -35,12 +36,13 @@ def check_project(ctx: Context, folder: Path, against: Path | None, *, fix: bool
 
 
 def register_orphans(project: Project) -> list[str]:
+    """Add the unregistered command modules to the registry, and return their routes."""
     with locked(project.root):
         plan = Plan(project.root)
         try:
             registry = Registry(plan.read(project.registry) or b"", project.registry)
         except UnrecognisedRegistry:
-            return []  # the examination reports it
+            return []  # `run_checks` reports this problem
         routes = (orphan.route for orphan in orphans(project, registry.routes))
         added = list(dict.fromkeys(filter(None, routes)))
         if added:

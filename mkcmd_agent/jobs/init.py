@@ -27,6 +27,7 @@ def init_project(
     install: bool,
     package: str | None = None,
 ) -> Initialised:
+    """Create a new project or, with `package`, add a CLI to an existing project."""
     names = project_names(name)
     quoting.require_text(description, "--description")
     if package is not None and force:
@@ -46,19 +47,19 @@ def init_project(
         except OSError as error:
             raise write_failed(error) from None
         if install:
-            plan.target(".venv")
+            plan.target(".venv")  # raises if it is a symlink that leads out of the project
         plan.apply(dry_run=dry_run)
     if names.bin in SHELL_WORDS:
         ctx.log(f"warning: shells have their own `{names.bin}`, so yours will need its full path.")
 
-    setup = setup_steps(project)
+    install_steps = setup_steps(project)
     if install and not dry_run:
         ctx.log("Installing into .venv ...")
-        hint = f"The project is in place. To try again: {shell_line(root, *setup)}"
-        for step in setup:
+        hint = f"The project is in place. To try again: {shell_line(root, *install_steps)}"
+        for step in install_steps:
             run_tool(ctx, step, root, code="install_failed", hint=hint)
         fix_editable_paths(project)
-    own_tests = [project.test_file("hello")] if project.is_embedded else []
+    test_files = [project.test_file("hello")] if project.is_embedded else []
     result: Initialised = {
         "name": distribution,
         "bin": project.bin,
@@ -67,9 +68,9 @@ def init_project(
         "dryRun": dry_run,
         "files": sorted(plan.writes),
         "next": [
-            *([] if install else [shell_line(root, *setup)]),
+            *([] if install else [shell_line(root, *install_steps)]),
             shell_line(root, [project.program(project.bin), "hello", "--name", "Ada"]),
-            shell_line(root, [project.program("pytest"), *own_tests]),
+            shell_line(root, [project.program("pytest"), *test_files]),
         ],
     }
     if force:
@@ -80,27 +81,33 @@ def init_project(
 def plan_new_project(
     plan: Plan, project: Project, distribution: str, description: str, *, force: bool
 ) -> None:
+    """Plan the files of a new project. Without `force`, its folder must be empty or missing."""
     root = project.root
     if not force and root.is_dir() and set(os.listdir(root)) - {".git"}:
         hint = "Choose another --dir, or add --force to overwrite the template's files."
         if (root / "pyproject.toml").exists():
             hint = "To add a CLI to that project, name a new subpackage: --package ITS_PACKAGE.cli."
         raise CliError(f"{root} is not empty.", code="target_not_empty", hint=hint)
-    for path, content in beside_existing(plan, render(project, distribution, description)).items():
+    for path, content in merge_with_existing(
+        plan, render(project, distribution, description)
+    ).items():
         plan.write(path, content, backup=True)
 
 
-def beside_existing(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
-    """Adapt the files to a folder that has some already: merge .gitignore, and keep a linked
-    CLAUDE.md.
+def merge_with_existing(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
+    """Adapt the template's files to those that are already in the folder.
+
+    An existing .gitignore is extended, and a CLAUDE.md that is linked to AGENTS.md is kept.
     """
     files = dict(files)
     if plan.target("CLAUDE.md") == plan.target("AGENTS.md"):  # one is a link to the other
         del files["CLAUDE.md"]
-    if own := plan.read(".gitignore"):
-        present = {line.strip() for line in own.splitlines()}
-        added = [line for line in files[".gitignore"].splitlines() if line not in present]
-        newline = b"\r\n" if b"\r\n" in own else b"\n"
-        opening = own if own.endswith(b"\n") or not added else own + newline
-        files[".gitignore"] = opening + b"".join(line + newline for line in added)
+    if gitignore := plan.read(".gitignore"):
+        existing_lines = {line.strip() for line in gitignore.splitlines()}
+        new_lines = [
+            line for line in files[".gitignore"].splitlines() if line not in existing_lines
+        ]
+        newline = b"\r\n" if b"\r\n" in gitignore else b"\n"
+        start = gitignore if gitignore.endswith(b"\n") or not new_lines else gitignore + newline
+        files[".gitignore"] = start + b"".join(line + newline for line in new_lines)
     return files

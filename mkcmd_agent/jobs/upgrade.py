@@ -25,31 +25,44 @@ from mkcmd_agent.runtime.core import CliError, Context
 
 
 def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -> Upgraded:
+    """Replace a project's runtime files with those of this version of the generator.
+
+    If the author has edited one, fail with a diff. With `force`, back it up and replace it.
+    """
     project = find_project(ctx, folder)
     with locked(project.root):
         plan = Plan(project.root)
-        ours = shipped()
-        if read_header(plan.read(f"{project.source}/{CLIENT_FILE}") or b""):  # else the author's
-            ours[CLIENT_FILE] = shipped_file(CLIENT_FILE)
-        present = runtime_in(project, plan, set(ours))
-        for name, source in sorted(present.items()):
+        shipped_files = shipped()
+        # A client.py without our header was written by the author, so it is left alone.
+        if read_header(plan.read(f"{project.source}/{CLIENT_FILE}") or b""):
+            shipped_files[CLIENT_FILE] = shipped_file(CLIENT_FILE)
+        current_files = read_runtime_files(project, plan, set(shipped_files))
+        for name, source in sorted(current_files.items()):
             refuse_newer(name, source)
-        edited = {name for name, old in present.items() if old != ours.get(name) and is_edited(old)}
-        wanted = wanted_files(present, ours)
+        edited_names = {
+            name
+            for name, old in current_files.items()
+            if old != shipped_files.get(name) and is_edited(old)
+        }
+        new_files = wanted_files(current_files, shipped_files)
         diffs = {}
-        for name in sorted(present.keys() | wanted.keys()):
-            path, old, new = f"{project.source}/{name}", present.get(name), wanted.get(name)
-            if name in edited:
-                diffs[path] = diff(path, new or b"", present[name])
+        for name in sorted(current_files.keys() | new_files.keys()):
+            path, old, new = (
+                f"{project.source}/{name}",
+                current_files.get(name),
+                new_files.get(name),
+            )
+            if name in edited_names:
+                diffs[path] = diff_from_shipped(path, new or b"", current_files[name])
             elif old and new and read_header(old) == read_header(new):
-                continue  # equal but for layout, so the project keeps its own, and its line ends
+                continue  # the code is the same, so keep the file's formatting and line endings
             if new is None:
                 plan.remove(path, backup=force)
             else:
-                preamble = comments_above_header(old or b"").replace(b"\r\n", b"\n")
-                if project.is_embedded:  # the owner's formatter runs over it
+                author_comments = comments_above_header(old or b"").replace(b"\r\n", b"\n")
+                if project.is_embedded:  # match the formatting of the existing project
                     new = formatted(new.decode(), path, project.root)
-                plan.write(path, preamble + new, backup=force)
+                plan.write(path, author_comments + new, backup=force)
         if diffs and not force:
             raise CliError(
                 f"Edited runtime files would be replaced: {', '.join(diffs)}.",
@@ -59,9 +72,9 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
             )
         plan.apply(dry_run=dry_run)
 
-    before = read_header(present.get("core.py", b""))
+    previous_header = read_header(current_files.get("core.py", b""))
     return {
-        "previous": before.version if before else None,
+        "previous": previous_header.version if previous_header else None,
         "version": __version__,
         "dryRun": dry_run,
         "files": list(plan.writes),
@@ -70,35 +83,49 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
     }
 
 
-def runtime_in(project: Project, plan: Plan, ours: set[str]) -> dict[str, bytes]:
-    """Return a project's runtime files: those at our paths, and those that an earlier release
-    shipped.
+def read_runtime_files(project: Project, plan: Plan, shipped_names: set[str]) -> dict[str, bytes]:
+    """Return the content of a project's runtime files, by path inside its package.
+
+    These are the files in `shipped_names`, and any other surface file that has our header.
     """
     package = project.root / project.source
-    others = [file.relative_to(package).as_posix() for file in package.glob("surfaces/**/*.py")]
-    files = {name: plan.read(f"{project.source}/{name}") for name in {*ours, *others}}
+    surface_names = [
+        file.relative_to(package).as_posix() for file in package.glob("surfaces/**/*.py")
+    ]
+    files = {
+        name: plan.read(f"{project.source}/{name}") for name in {*shipped_names, *surface_names}
+    }
     return {
         name: source
         for name, source in files.items()
-        if source is not None and (name in ours or read_header(source))
+        if source is not None and (name in shipped_names or read_header(source))
     }
 
 
-def wanted_files(present: dict[str, bytes], ours: dict[str, bytes]) -> dict[str, bytes]:
+def wanted_files(
+    current_files: dict[str, bytes], shipped_files: dict[str, bytes]
+) -> dict[str, bytes]:
     """Return the files that we ship, without the surfaces that the author has deleted."""
-    header = read_header(present.get("core.py", b"")) or read_header(ours["core.py"])
-    deleted = set(header.surfaces if header else ()) - set(map(surface_of, present))
-    wanted = {name: source for name, source in ours.items() if surface_of(name) not in deleted}
-    if not any(map(surface_of, wanted)) and "surfaces/__init__.py" not in present:
+    header = read_header(current_files.get("core.py", b"")) or read_header(shipped_files["core.py"])
+    deleted_surfaces = set(header.surfaces if header else ()) - set(map(surface_of, current_files))
+    wanted = {
+        name: source
+        for name, source in shipped_files.items()
+        if surface_of(name) not in deleted_surfaces
+    }
+    if not any(map(surface_of, wanted)) and "surfaces/__init__.py" not in current_files:
         del wanted["surfaces/__init__.py"]
     return wanted
 
 
 def is_edited(source: bytes) -> bool:
+    """Whether a runtime file has lost its header, or no longer matches the hash in it."""
     header = read_header(source)
     return header is None or header.digest != body_digest(source)
 
 
-def diff(path: str, ours: bytes, theirs: bytes) -> str:
-    old, new = (decoded(source).splitlines(keepends=True) for source in (ours, theirs))
+def diff_from_shipped(path: str, shipped_source: bytes, edited_source: bytes) -> str:
+    old, new = (
+        decoded(source).splitlines(keepends=True) for source in (shipped_source, edited_source)
+    )
     return "".join(difflib.unified_diff(old, new, f"{path} ({__version__})", f"{path} (yours)"))

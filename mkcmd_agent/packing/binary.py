@@ -37,21 +37,25 @@ main()
 
 def build_binary(stage: Stage, *, as_folder: bool) -> Path:
     """Run PyInstaller, and return the path of the executable."""
-    form = "onedir" if as_folder else "onefile"
-    folder, work = stage.folder, stage.scratch / form
+    bundle_mode = "onedir" if as_folder else "onefile"
+    folder, work_folder = stage.folder, stage.scratch / bundle_mode
     package = folder.joinpath(*stage.project.package.split("."))
-    work.mkdir()
-    (work / "launch.py").write_text(LAUNCHER.format(start=stage.start_line()), "utf-8")
+    work_folder.mkdir()
+    (work_folder / "launch.py").write_text(LAUNCHER.format(start=stage.start_line()), "utf-8")
     argv = uv("tool", "run", "--python", stage.python, "--from", PYINSTALLER, "pyinstaller")
-    argv += [f"--{form}", "--log-level=WARN", "--name=program", f"--paths={folder}"]
-    argv += [f"--distpath={work}", f"--specpath={work}", f"--workpath={work / 'work'}"]
+    argv += [f"--{bundle_mode}", "--log-level=WARN", "--name=program", f"--paths={folder}"]
+    argv += [
+        f"--distpath={work_folder}",
+        f"--specpath={work_folder}",
+        f"--workpath={work_folder / 'work'}",
+    ]
     # Commands and surfaces are imported by name, which PyInstaller cannot see.
     for file in sorted(package.rglob("*.py")):
         module = ".".join(file.relative_to(folder).with_suffix("").parts).removesuffix(".__init__")
         argv.append(f"--hidden-import={module}")
     for file in [package / MANIFEST_FILE, *stage.data_files()]:
         argv.append(f"--add-data={file}:{file.parent.relative_to(folder)}")
-    argv += [f"--add-data={info}:{info.name}" for info in folder.glob("*.dist-info")]
+    argv += [f"--add-data={dist_info}:{dist_info.name}" for dist_info in folder.glob("*.dist-info")]
     stage.ctx.log("Running PyInstaller ...")
-    stage.tool([*argv, str(work / "launch.py")])
-    return work / ("program" if as_folder else "") / f"program{EXE}"
+    stage.tool([*argv, str(work_folder / "launch.py")])
+    return work_folder / ("program" if as_folder else "") / f"program{EXE}"

@@ -10,7 +10,7 @@ from mkcmd_agent.project.environment import uv
 SHIV = "shiv>=1.0.8,<2"
 INTERPRETER = "/usr/bin/env python3"
 LAUNCHER = "_launch"
-# Any Python must be able to read this much.
+# This check must be valid syntax in every Python version.
 VERSION_GUARD = """\
 import sys
 
@@ -25,6 +25,10 @@ if {PLATFORM} != {{platform!r}}:
 
 
 def build_pyz(stage: Stage, target: Path) -> None:
+    """Write the program to `target` as a .pyz.
+
+    A program with dependencies or data files is packed by shiv, and any other as a plain zip.
+    """
     project = stage.project
     launcher = VERSION_GUARD.format(name=project.bin, oldest=project.oldest_python)
     if stage.native_distributions():
@@ -39,20 +43,21 @@ def build_pyz(stage: Stage, target: Path) -> None:
         stage.tool([*argv, "--python", INTERPRETER, "--output-file", str(target)])
     else:
         (stage.folder / "__main__.py").write_text(f"{launcher}main()\n", "utf-8")
-        # Beside the source is where a zip keeps bytecode. Another Python version uses the source.
+        # In a zip, Python looks for each .pyc next to its .py file, which is what -b gives.
+        # Other Python versions ignore the .pyc and use the source.
         options = ["-q", "-b", "--invalidation-mode", "unchecked-hash", "-s", str(stage.folder)]
         stage.ctx.exec([stage.python, "-m", "compileall", *options, stage.folder], check=False)
-        target.write_bytes(zip_of(stage.folder))
+        target.write_bytes(make_runnable_zip(stage.folder))
 
 
-def zip_of(folder: Path) -> bytes:
-    """Return a folder as a runnable zip.
+def make_runnable_zip(folder: Path) -> bytes:
+    """Return the bytes of a zip of the folder, with a `#!` line so that it can be run.
 
-    It is not compressed, so that a start need not import zlib.
+    The files are not compressed: the program starts faster if Python does not have to import zlib.
     """
-    out = io.BytesIO()
-    out.write(f"#!{INTERPRETER}\n".encode())
-    with zipfile.ZipFile(out, "w", strict_timestamps=False) as archive:
+    buffer = io.BytesIO()
+    buffer.write(f"#!{INTERPRETER}\n".encode())
+    with zipfile.ZipFile(buffer, "w", strict_timestamps=False) as archive:
         for path in sorted(folder.rglob("*")):
             archive.write(path, path.relative_to(folder))
-    return out.getvalue()
+    return buffer.getvalue()

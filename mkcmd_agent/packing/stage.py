@@ -20,15 +20,20 @@ class Stage:
         self.python = project.python()
 
     def tool(self, argv: list[str]) -> str:
+        """Run a build tool in the project's root, and return its stdout."""
         hint = "Fix what the tool reports. Nothing in dist/ was changed."
         return run_tool(self.ctx, argv, self.project.root, code="build_failed", hint=hint)
 
     def start_line(self) -> str:
+        """Return the import statement that gives a launcher script the program's `main`."""
         return f"from {self.project.package}.__main__ import main"
 
     def native_distributions(self) -> list[str]:
-        infos = sorted(self.folder.glob("*.dist-info"))
-        native = [info for info in infos if "-none-any" not in (info / "WHEEL").read_text("utf-8")]
+        """Return the names of the staged distributions that contain platform-specific code."""
+        dist_infos = sorted(self.folder.glob("*.dist-info"))
+        native = [
+            info for info in dist_infos if "-none-any" not in (info / "WHEEL").read_text("utf-8")
+        ]
         return [info.name.partition("-")[0] for info in native]
 
     def data_files(self) -> list[Path]:
@@ -45,14 +50,18 @@ class Stage:
     def verify(self, artefact: str, argv: list[str | Path], program: str) -> None:
         """Check that every command imports from a built artefact, away from the checkout."""
         env = {f"{env_prefix(program)}_LIVE": "1", "SHIV_ROOT": str(self.scratch / "shiv")}
-        done = self.ctx.exec(
+        process = self.ctx.exec(
             [*argv, "describe"], cwd=self.scratch, env=env, timeout=LOAD_SECONDS, check=False
         )
-        if done.returncode:
-            problems = [done.stderr.strip()[-2000:]]
+        if process.returncode:
+            problems = [process.stderr.strip()[-2000:]]
         else:
-            entries = json.loads(done.stdout)["commands"]
-            problems = [f"`{e['name']}`: {e['error']['message']}" for e in entries if "error" in e]
+            entries = json.loads(process.stdout)["commands"]
+            problems = [
+                f"`{entry['name']}`: {entry['error']['message']}"
+                for entry in entries
+                if "error" in entry
+            ]
         if problems:
             raise CliError(
                 "\n".join([f"The {artefact} would not work:", *problems[:20]]),
@@ -62,5 +71,6 @@ class Stage:
             )
 
     def verify_wheel(self, program: str) -> None:
+        """Check that every command imports from the unpacked wheel and its dependencies alone."""
         code = f"import site; site.addsitedir({str(self.folder)!r}); {self.start_line()}; main()"
         self.verify("wheel", [self.python, "-I", "-S", "-B", "-c", code], program)

@@ -29,14 +29,14 @@ class Wheel:
         self.files[name] = (entry, content)
 
     def complete(self, project: Project) -> list[str]:
-        """Add the modules that the build backend left out, and return the other files that it did.
+        """Add the CLI's modules that the build backend left out. Return the other missing files.
 
-        A backend leaves out what .gitignore matches, and a group may well be called `env` or
+        A backend leaves out what .gitignore matches, which may be a command group named `env` or
         `build`.
         """
         left_out = []
-        ours = ("commands/", "surfaces/", "core.py", "client.py", "__")
-        prefixes = tuple(f"{project.source}/{part}" for part in ours)
+        cli_paths = ("commands/", "surfaces/", "core.py", "client.py", "__")
+        prefixes = tuple(f"{project.source}/{part}" for part in cli_paths)
         for path in sorted((project.root / project.top_source).rglob("*")):
             file = path.relative_to(project.root).as_posix()
             name = path.relative_to(project.root / project.import_root).as_posix()
@@ -55,12 +55,15 @@ class Wheel:
         return left_out
 
     def refuse_missing_modules(self, project: Project, left_out: list[str]) -> None:
+        """Raise CliError if a module in the wheel imports one of the `left_out` files."""
         modules = [file for file in left_out if file.endswith(".py")]
         missing = {project.module_name(file).removesuffix(".__init__") for file in modules}
         for name, (_, source) in self.files.items() if missing else ():
-            needed = modules_needed_by(source, name.split("/")[:-1]) if name.endswith(".py") else ()
-            if lacking := sorted(missing.intersection(needed)):
-                message = f"{name} imports {lacking[0]}, which the wheel leaves out."
+            imported_modules = (
+                modules_needed_by(source, name.split("/")[:-1]) if name.endswith(".py") else ()
+            )
+            if missing_imports := sorted(missing.intersection(imported_modules)):
+                message = f"{name} imports {missing_imports[0]}, which the wheel leaves out."
                 hint = (
                     "See .gitignore and the build backend's settings. Nothing in dist/ was changed."
                 )
@@ -71,18 +74,20 @@ class Wheel:
             archive.extractall(folder)
 
     def content(self) -> bytes:
-        out, rows = io.BytesIO(), io.StringIO()
-        record = csv.writer(rows, lineterminator="\n")
-        with zipfile.ZipFile(out, "w") as archive:
+        """Return the wheel's bytes, with the metadata last and a new RECORD of file hashes."""
+        buffer, record_text = io.BytesIO(), io.StringIO()
+        record_writer = csv.writer(record_text, lineterminator="\n")
+        with zipfile.ZipFile(buffer, "w") as archive:
             for name in sorted(self.files, key=lambda name: ".dist-info/" in name):
                 if name != self.record:
                     entry, data = self.files[name]
                     archive.writestr(entry, data)
-                    record.writerow([name, f"sha256={record_digest(data)}", len(data)])
-            record.writerow([self.record, "", ""])
-            archive.writestr(self.files[self.record][0], rows.getvalue())
-        return out.getvalue()
+                    record_writer.writerow([name, f"sha256={record_digest(data)}", len(data)])
+            record_writer.writerow([self.record, "", ""])
+            archive.writestr(self.files[self.record][0], record_text.getvalue())
+        return buffer.getvalue()
 
 
 def record_digest(data: bytes) -> str:
+    """Return a file's hash in the form that a wheel's RECORD uses."""
     return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()

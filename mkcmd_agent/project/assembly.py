@@ -45,29 +45,33 @@ class Imports:
 class Module:
     """One source file, split into its docstring, its imports and the rest."""
 
-    def __init__(self, file: Path, package: Path, at_run_time: Imports, for_types: Imports) -> None:
+    def __init__(
+        self, file: Path, package: Path, runtime_imports: Imports, type_imports: Imports
+    ) -> None:
         self.file, self.package = file, package
         self.dependencies: set[Path] = set()  # the package's modules that it imports
         source = file.read_text("utf-8")
-        opening = ast.parse(source.partition("\n\n\n")[0])  # parsing the rest would only take time
-        self.docstring = ast.get_docstring(opening) or ""
-        last_line = opening.body[0].end_lineno
-        for statement in opening.body[1:]:
+        # The docstring and imports come before the first two blank lines, so parse only that far.
+        file_start = ast.parse(source.partition("\n\n\n")[0])
+        self.docstring = ast.get_docstring(file_start) or ""
+        last_line = file_start.body[0].end_lineno
+        for statement in file_start.body[1:]:
             match statement:
                 case ast.Import() | ast.ImportFrom():
-                    self.add_import(statement, at_run_time)
+                    self.add_import(statement, runtime_imports)
                 case ast.Assign(targets=[ast.Name(id="TYPE_CHECKING")]):
                     pass
                 case ast.If(body=[ast.Import() | ast.ImportFrom(), *_] as body, orelse=[]):
-                    for each in body:
-                        assert isinstance(each, ast.Import | ast.ImportFrom)
-                        self.add_import(each, for_types)
+                    for type_import in body:
+                        assert isinstance(type_import, ast.Import | ast.ImportFrom)
+                        self.add_import(type_import, type_imports)
                 case _:
                     break
             last_line = statement.end_lineno
         self.body = "\n".join(source.split("\n")[last_line:]).lstrip("\n")
 
     def add_import(self, statement: ast.Import | ast.ImportFrom, imports: Imports) -> None:
+        """Record an import: as a dependency if it is from this package, or else in `imports`."""
         if isinstance(statement, ast.ImportFrom) and statement.level:
             folder = self.file.parents[statement.level - 1]
             if folder.is_relative_to(self.package):
@@ -77,34 +81,37 @@ class Module:
         imports.add(statement)
 
     def text(self, rule: str) -> str:
+        """Return the module's code under a heading that is drawn with the character `rule`."""
         gap = "\n\n\n" if self.body.startswith(("def ", "class ", "@")) else "\n\n"
         return f"{heading(self.file.stem, self.docstring, rule)}{gap}{self.body}"
 
 
 def joined_source(package: Path) -> str:
     """Return a package as one file. Its folders, or else its modules, become the sections."""
-    at_run_time, for_types = Imports(), Imports()
+    runtime_imports, type_imports = Imports(), Imports()
     files = [file for file in package.rglob("*.py") if file.name != "__init__.py"]
-    modules = {file: Module(file, package, at_run_time, for_types) for file in files}
+    modules = {file: Module(file, package, runtime_imports, type_imports) for file in files}
     folders: dict[Path, set[Path]] = {file.parent: set() for file in files}
     for file, module in modules.items():
-        folders[file.parent].update(each.parent for each in module.dependencies)
-    contents, parts = [], []
+        folders[file.parent].update(dependency.parent for dependency in module.dependencies)
+    table_of_contents, parts = [], []
     for folder in in_dependency_order(folders):
-        inside = {
-            file: each.dependencies for file, each in modules.items() if file.parent == folder
+        dependencies_by_file = {
+            file: module.dependencies for file, module in modules.items() if file.parent == folder
         }
-        ordered = [modules[file] for file in in_dependency_order(inside)]
+        ordered = [modules[file] for file in in_dependency_order(dependencies_by_file)]
         if folder == package:
-            contents += [(each.file.stem, each.docstring) for each in ordered]
-            parts += [each.text("=") for each in ordered]
+            table_of_contents += [(module.file.stem, module.docstring) for module in ordered]
+            parts += [module.text("=") for module in ordered]
         else:
-            about = str(ast.get_docstring(package_init(folder)))
-            contents.append((folder.name, about))
-            first, *rest = (each.text("-") for each in ordered)
-            parts += [f"{heading(folder.name, about, '=')}\n\n{first}", *rest]
+            description = str(ast.get_docstring(package_init(folder)))
+            table_of_contents.append((folder.name, description))
+            first, *rest = (module.text("-") for module in ordered)
+            parts += [f"{heading(folder.name, description, '=')}\n\n{first}", *rest]
     init = package_init(package)
-    table = "".join(f"\n    {name:<12}{about.splitlines()[0]}" for name, about in contents)
+    table = "".join(
+        f"\n    {name:<12}{description.splitlines()[0]}" for name, description in table_of_contents
+    )
     public_names = ast.literal_eval(ast.unparse(init.body[-1]).partition("= ")[2])
     listed_names = "".join(f'    "{name}",\n' for name in public_names)
     opening = f'''\
@@ -116,11 +123,11 @@ The sections are:
 
 from __future__ import annotations
 
-{at_run_time.text()}
+{runtime_imports.text()}
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-{for_types.text("    ")}
+{type_imports.text("    ")}
 
 __all__ = [
 {listed_names}]
@@ -132,9 +139,9 @@ def package_init(folder: Path) -> ast.Module:
     return ast.parse((folder / "__init__.py").read_bytes())
 
 
-def heading(name: str, about: str, rule: str) -> str:
+def heading(name: str, description: str, rule: str) -> str:
     """Return a comment that opens a section: a ruled line with its name, and then what it does."""
-    lines = [f"{rule * 4} {name} ".ljust(LINE_LENGTH - 2, rule), *about.split("\n")]
+    lines = [f"{rule * 4} {name} ".ljust(LINE_LENGTH - 2, rule), *description.split("\n")]
     return "\n".join(f"# {line}".rstrip() for line in lines)
 
 

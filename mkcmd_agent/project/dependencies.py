@@ -28,7 +28,7 @@ def install_dependencies(
         argv = uv("pip", "install", "--python", project.python(), "--target", folder)
         argv += ["--no-editable", "--link-mode", "copy", "--requirements", "pyproject.toml"]
         argv += ["."] if with_project else []
-        # uv would split a path at its spaces.
+        # The constraints file is given as a URI, since uv would split a path at its spaces.
         run_tool(ctx, [*argv, "--constraints", pins.as_uri()], project.root, code=code, hint=HINT)
     shutil.rmtree(folder / "bin", ignore_errors=True)
     for local in (folder / ".lock", *folder.glob("*.dist-info/direct_url.json")):
@@ -40,7 +40,7 @@ def tested_versions(ctx: Context, project: Project, code: str) -> list[str]:
     if (project.workspace / "uv.lock").is_file():
         argv = uv("export", "--frozen", "--no-hashes", "--no-emit-local", "--no-default-groups")
     elif locks := [file for name in OTHER_LOCK_FILES if (file := project.root / name).is_file()]:
-        return versions_in(locks[0], code)
+        return read_lock_file_pins(locks[0], code)
     elif project.has_environment():
         return installed_versions(ctx, project, code)
     else:
@@ -51,29 +51,38 @@ def tested_versions(ctx: Context, project: Project, code: str) -> list[str]:
 def installed_versions(ctx: Context, project: Project, code: str) -> list[str]:
     """Return a pin for each installed package. An editable one is pinned to its folder."""
 
-    def ask(*words: str) -> str:
+    def run_uv_pip(*words: str) -> str:
         argv = uv("pip", *words, "--python", project.python())
         return run_tool(ctx, argv, project.root, code=code, hint=HINT)
 
-    pins = ask("freeze", "--exclude-editable").splitlines()
-    for each in json.loads(ask("list", "--editable", "--format", "json")):
-        pins.append(f"{each['name']} @ {Path(each['editable_project_location']).as_uri()}")
+    pins = run_uv_pip("freeze", "--exclude-editable").splitlines()
+    for package in json.loads(run_uv_pip("list", "--editable", "--format", "json")):
+        pins.append(f"{package['name']} @ {Path(package['editable_project_location']).as_uri()}")
     return pins
 
 
-def versions_in(lock: Path, code: str) -> list[str]:
+def read_lock_file_pins(lock: Path, code: str) -> list[str]:
+    """Return a `name==version` pin for each package in a pylock, Poetry or PDM lock file.
+
+    If the file is invalid, raise a CliError with this `code`.
+    """
     try:
         table = tomllib.loads(lock.read_text("utf-8-sig"))
     except ValueError as error:
         raise CliError(f"Cannot read {lock}: {error}.", code=code, hint=HINT) from None
     packages = [
-        each for each in table.get("package", table.get("packages", [])) if "version" in each
+        package
+        for package in table.get("package", table.get("packages", []))
+        if "version" in package
     ]
-    counts = Counter(each["name"] for each in packages)
+    counts = Counter(package["name"] for package in packages)
     pins = []
-    for each in packages:
-        pin, marker = f"{each['name']}=={each['version']}", each.get("marker", each.get("markers"))
-        if isinstance(marker, str) and counts[each["name"]] > 1:  # one for each Python or system
+    for package in packages:
+        pin, marker = (
+            f"{package['name']}=={package['version']}",
+            package.get("marker", package.get("markers")),
+        )
+        if isinstance(marker, str) and counts[package["name"]] > 1:  # versions vary by platform
             pin += f" ; {marker}"
         pins.append(pin)
     return pins

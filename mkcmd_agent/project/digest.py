@@ -34,13 +34,16 @@ def comments_of(source: str) -> list[str]:
 
 
 def add_parts(node: ast.AST, parts: list[str]) -> None:
-    """Like `ast.dump`, but without the empty fields and nodes that Python versions differ in."""
+    """Append the texts that describe a syntax tree to `parts`, for hashing.
+
+    Unlike `ast.dump`, this leaves out empty fields and nodes, which differ between Python versions.
+    """
     match node:
         case ast.Constant(value=value):
             return parts.append(ascii(value))
         case ast.Expr(value=ast.Constant(value=str(docstring))):
-            return parts.append(ascii(docstring.split()))  # a formatter re-indents these
-        case ast.Delete(targets=[ast.Tuple(elts=targets)]):  # and may wrap these in brackets
+            return parts.append(ascii(docstring.split()))  # a formatter may re-indent a docstring
+        case ast.Delete(targets=[ast.Tuple(elts=targets)]):  # a formatter may write `del (a, b)`
             return add_parts(ast.Delete(targets), parts)
         case ast.JoinedStr(values=values):
             node = ast.JoinedStr([each for each in values if getattr(each, "value", 0) != ""])

@@ -13,22 +13,24 @@ TIMEOUT_SECONDS = 900
 
 
 def uv(*arguments: str | Path) -> list[str]:
+    """Return the command line that runs uv with these arguments."""
     return [find_uv_bin(), *map(str, arguments)]
 
 
 def setup_steps(project: Project) -> list[list[str]]:
     """Return the commands that create a project's .venv, with its development tools and pip."""
     venv = ".venv" if project.workspace == project.root else project.workspace / ".venv"
-    wanted = [".", "pytest"] if project.is_embedded else [".[dev]"]
-    install = uv("pip", "install", "--python", venv, "--editable", *wanted, "pip")
+    requirements = [".", "pytest"] if project.is_embedded else [".[dev]"]
+    install = uv("pip", "install", "--python", venv, "--editable", *requirements, "pip")
     if project.has_environment():
         return [install]
     return [uv("venv", "--allow-existing", "--python", sys.executable, venv), install]
 
 
 def fix_editable_paths(project: Project) -> None:
-    """Make an editable install's path relative, since Python 3.11 on Windows misreads non-ASCII
-    ones.
+    """Make the source path in an editable install's .pth file relative, if it is not ASCII.
+
+    Python 3.11 on Windows misreads non-ASCII paths in those files.
     """
     source = project.root / project.import_root
     for file in project.workspace.glob(".venv/Lib/site-packages/*.pth"):

@@ -26,7 +26,7 @@ def imports_broken_by_move(project: Project, moving: str) -> list[str]:
         for node in ast.walk(tree):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 is_relative = isinstance(node, ast.ImportFrom) and node.level > 0
-                if (file == moving and is_relative) or module in imported(node, package):
+                if (file == moving and is_relative) or module in imported_modules(node, package):
                     broken.append(f"{file}:{node.lineno}: {ast.unparse(node)}")
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
                 if f"{node.value}.".startswith(f"{module}."):  # for `mock.patch` or `import_module`
@@ -39,9 +39,7 @@ def imports_broken_by_move(project: Project, moving: str) -> list[str]:
 
 
 def location_dependent_names(tree: ast.Module) -> list[ast.Name]:
-    """Return the uses of `__file__`, `__name__` and similar names whose value a move
-    would change.
-    """
+    """Return the uses of names such as `__file__`, whose values change if the module moves."""
     harmless = set()
     for node in ast.walk(tree):
         match node:
@@ -54,13 +52,13 @@ def location_dependent_names(tree: ast.Module) -> list[ast.Name]:
     return [node for node in names if node.id in LOCATION_NAMES and node not in harmless]
 
 
-def imported(node: ast.Import | ast.ImportFrom, package: list[str]) -> Iterator[str]:
+def imported_modules(node: ast.Import | ast.ImportFrom, package: list[str]) -> Iterator[str]:
     """Yield the absolute name of each module that a statement may import."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
         return
-    anchor = package[: len(package) - node.level + 1] if node.level else []
-    base = ".".join([*anchor, *filter(None, [node.module])])
+    parent_parts = package[: len(package) - node.level + 1] if node.level else []
+    base = ".".join([*parent_parts, *filter(None, [node.module])])
     yield base
     yield from (f"{base}.{alias.name}" for alias in node.names)
 
@@ -72,7 +70,7 @@ def modules_needed_by(source: bytes, package: list[str]) -> set[str]:
     while nodes:
         node = nodes.pop()
         if isinstance(node, ast.Import | ast.ImportFrom):
-            needed.update(imported(node, package))
+            needed.update(imported_modules(node, package))
         elif not isinstance(node, ast.If) and not (isinstance(node, ast.Try) and node.handlers):
             nodes += ast.iter_child_nodes(node)
     return needed

@@ -12,7 +12,7 @@ from mkcmd_agent.runtime.core import CliError, CommandRecord, Context
 PROBE = Path(__file__).with_name("probe.py")
 TIMEOUT_SECONDS = 120
 KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-# `ctx.exec` can only add to the environment, so this steps in between to empty it.
+# A script that runs a command in an almost empty environment. `ctx.exec` can only add variables.
 EMPTY_ENVIRONMENT = f"""
 import os, subprocess, sys
 env = {{name: os.environ[name] for name in {KEPT_VARIABLES} if name in os.environ}}
@@ -39,6 +39,7 @@ class Unloadable(Exception):
 
 
 def inspect_project(ctx: Context, project: Project, dependencies: Path | None) -> Inspection:
+    """Load a project's commands in a separate process, and return what was found."""
     source = project.root / project.import_root
     return run_probe(ctx, probe_argv(project, source, dependencies), project.root)
 
@@ -46,33 +47,41 @@ def inspect_project(ctx: Context, project: Project, dependencies: Path | None) -
 def inspect_isolated(
     ctx: Context, project: Project, source: Path, dependencies: Path | None
 ) -> Inspection:
-    """Inspect a copy of the source, with this machine's environment, home, folder and
-    date hidden.
+    """Inspect a copy of the source with another environment, home, working folder and date.
+
+    If it does not load that way, return an empty Inspection.
     """
-    a_day_away = "XXX+24" if time.localtime().tm_gmtoff >= 0 else "XXX-24"
-    argv: list[str | Path] = [project.python(), "-S", "-c", EMPTY_ENVIRONMENT, a_day_away]
+    other_day_timezone = "XXX+24" if time.localtime().tm_gmtoff >= 0 else "XXX-24"
+    argv: list[str | Path] = [project.python(), "-S", "-c", EMPTY_ENVIRONMENT, other_day_timezone]
     try:
-        with tempfile.TemporaryDirectory() as empty:
-            return run_probe(ctx, [*argv, *probe_argv(project, source, dependencies)], Path(empty))
+        with tempfile.TemporaryDirectory() as empty_folder:
+            return run_probe(
+                ctx, [*argv, *probe_argv(project, source, dependencies)], Path(empty_folder)
+            )
     except Unloadable:
         return Inspection("", "", [], {}, {}, {}, [])
 
 
 def probe_argv(project: Project, source: Path, dependencies: Path | None) -> list[str | Path]:
-    # Our own Python stands in for one that is not there, but our own libraries must not.
+    """Return the command line that runs probe.py on the project's package in `source`."""
+    # Without a .venv, the generator's Python is used, and -S hides the generator's libraries.
     isolation = [] if project.has_environment() else ["-S"]
     folders = filter(None, [source, dependencies])
     return [project.python(), *isolation, "-B", "-P", PROBE, project.package, *folders]
 
 
 def run_probe(ctx: Context, argv: list[str | Path], folder: Path) -> Inspection:
+    """Run probe.py and return its report. Raise Unloadable if it stops before the end."""
     try:
-        done = ctx.exec(argv, cwd=folder, timeout=TIMEOUT_SECONDS, check=False)
+        process = ctx.exec(argv, cwd=folder, timeout=TIMEOUT_SECONDS, check=False)
     except CliError as error:
         raise Unloadable(error.message, None) from None
-    lines = [line for line in done.stdout.split("\n") if line.startswith('{"')]
-    last = json.loads(lines[-1]) if lines else {}
-    if "records" in last:
-        return Inspection(**last)
-    output = done.stderr.strip().rpartition("\n")[2]
-    raise Unloadable(f"Python exited with status {done.returncode}. {output}", last.get("loading"))
+    json_lines = [line for line in process.stdout.split("\n") if line.startswith('{"')]
+    last_report = json.loads(json_lines[-1]) if json_lines else {}
+    if "records" in last_report:
+        return Inspection(**last_report)
+    last_error_line = process.stderr.strip().rpartition("\n")[2]
+    raise Unloadable(
+        f"Python exited with status {process.returncode}. {last_error_line}",
+        last_report.get("loading"),
+    )

@@ -24,6 +24,7 @@ class Project(NamedTuple):
 
     @property
     def is_embedded(self) -> bool:
+        """Whether the CLI is a subpackage of an existing package, made by `init --package`."""
         return "." in self.package
 
     def folder_of(self, package: str) -> str:
@@ -31,10 +32,12 @@ class Project(NamedTuple):
 
     @property
     def source(self) -> str:
+        """The folder of the CLI's package, such as `src/billing/cli`."""
         return self.folder_of(self.package)
 
     @property
     def top_source(self) -> str:
+        """The folder of the top-level package, such as `src/billing`."""
         return self.folder_of(self.package.partition(".")[0])
 
     @property
@@ -47,6 +50,7 @@ class Project(NamedTuple):
 
     @property
     def registry(self) -> str:
+        """The file whose `COMMANDS` lists the routes."""
         return f"{self.commands}/__init__.py"
 
     def stem(self, route: str) -> str:
@@ -54,26 +58,25 @@ class Project(NamedTuple):
         return "/".join([self.commands, *module_path(route)])
 
     def module_file(self, route: str) -> str:
+        """Return the file of a route's command. For a group's own command, that is index.py."""
         stem = self.stem(route)
         is_group = any((self.root / stem).glob("**/*.py"))
         return f"{stem}/index.py" if is_group else f"{stem}.py"
 
     def module_name(self, file: str) -> str:
-        inside = file.removeprefix(f"{self.import_root}/") if self.import_root else file
-        return inside.removesuffix(".py").replace("/", ".")
+        relative_path = file.removeprefix(f"{self.import_root}/") if self.import_root else file
+        return relative_path.removesuffix(".py").replace("/", ".")
 
     def test_file(self, route: str) -> str:
         """Return the path of a command's test.
 
-        In an existing package, it has the subpackage's name.
+        In an existing package, the file name includes the name of the CLI's subpackage.
         """
         prefix = f"{self.package.rpartition('.')[2]}_" if self.is_embedded else ""
         return f"{self.tests}/test_{prefix}{default_tool_name(route)}.py"
 
     def program(self, name: str) -> str:
-        """Return the path of a program in the project's environment, as a shell in
-        `root` needs it.
-        """
+        """Return the path that a shell in `root` needs to run a program from the .venv."""
         path = f".venv/Scripts/{name}.exe" if sys.platform == "win32" else f".venv/bin/{name}"
         return path if self.workspace == self.root else str(self.workspace / path)
 
@@ -81,7 +84,7 @@ class Project(NamedTuple):
         return (self.root / self.program("python")).exists()
 
     def python(self) -> Path:
-        """The project's own interpreter, or else ours."""
+        """Return the project's Python interpreter, or the generator's if it has no .venv."""
         return (
             self.root / self.program("python") if self.has_environment() else Path(sys.executable)
         )
@@ -96,6 +99,7 @@ def shell_line(folder: Path, *commands: list[str]) -> str:
 
 
 def powershell_word(text: str) -> str:
+    """Quote text as one PowerShell argument, unless it is a plain word or flag."""
     if re.fullmatch(r"(--)?[a-z][a-z-]*", text, re.IGNORECASE | re.ASCII):
         return text
-    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"  # curly ones quote too
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"  # curly quotes count too

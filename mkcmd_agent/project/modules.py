@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 
 def parsed(source: bytes) -> ast.Module | None:
+    """Parse Python source, or return None if it is invalid."""
     try:
         return ast.parse(source)
     except (SyntaxError, ValueError):
@@ -13,6 +14,7 @@ def parsed(source: bytes) -> ast.Module | None:
 
 
 def defines_run(source: bytes) -> bool:
+    """Whether a module defines `run`, or imports it to use as its own command."""
     module = parsed(source)
     if module is None:
         return b"def run(" in source  # once it has a route, `check` shows the syntax error
@@ -22,8 +24,10 @@ def defines_run(source: bytes) -> bool:
                 return True
             case ast.Assign(targets=[ast.Name(id="run")]):
                 return True
-            case ast.ImportFrom(names=names) if "run" in [e.asname or e.name for e in names]:
-                # A helper that imports one goes on to use it, or has it from `subprocess`.
+            case ast.ImportFrom(names=names) if "run" in [
+                alias.asname or alias.name for alias in names
+            ]:
+                # It is only a helper module if it uses that `run`, or takes it from `subprocess`.
                 used = {node.id for node in ast.walk(module) if isinstance(node, ast.Name)}
                 is_standard = not statement.level and statement.module in sys.stdlib_module_names
                 if "run" not in used and not is_standard:
@@ -37,24 +41,24 @@ def keyword_texts(source: bytes, function: str, keyword: str) -> Iterator[str]:
     for node in ast.walk(module) if module else ():
         match node:
             case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name == function:
-                for each in node.keywords:
-                    if each.arg == keyword and isinstance(each.value, ast.Constant):
-                        yield str(each.value.value)
+                for argument in node.keywords:
+                    if argument.arg == keyword and isinstance(argument.value, ast.Constant):
+                        yield str(argument.value.value)
 
 
 def declared_tool(source: bytes) -> str | None:
+    """Return the MCP tool name that the source sets with `@command(tool=...)`, if any."""
     return next(keyword_texts(source, "command", "tool"), None)
 
 
 def is_stub(source: bytes) -> bool:
+    """Whether a command still has the `not_implemented` error that `add` wrote."""
     code = "not_implemented"
     return code.encode() in source and code in keyword_texts(source, "CliError", "code")
 
 
 def defaults_from_environment(source: bytes) -> Iterator[tuple[str, str]]:
-    """Yield each parameter of `run` whose default reads an environment variable, with that
-    variable.
-    """
+    """Yield (parameter, variable) for each default of `run` that reads the environment."""
     module = parsed(source) if b"environ" in source or b"getenv" in source else None
     for statement in module.body if module else ():
         if (
@@ -73,6 +77,7 @@ def defaults_from_environment(source: bytes) -> Iterator[tuple[str, str]]:
 
 
 def variable_read_by(expression: ast.expr) -> str | None:
+    """Return the name of the environment variable that an expression reads, if any."""
     for node in ast.walk(expression):
         match node:
             case (

@@ -46,6 +46,7 @@ class Names(NamedTuple):
 
 
 def project_names(name: str) -> Names:
+    """Derive the names from `name` or `@scope/name`. Raise UsageError if it cannot be used."""
     match = re.fullmatch(rf"(?:@({WORD})/)?({WORD})", name)
     if not match or len(name) > MAX_NAME_LENGTH:
         rule = f"Use up to {MAX_NAME_LENGTH} lowercase letters, digits and dashes"
@@ -64,11 +65,13 @@ def project_names(name: str) -> Names:
 
 
 def is_taken(distribution: str, command: str) -> bool:
+    """Whether a name conflicts with a tool in the project's .venv, or a Windows device name."""
     normalised = re.sub(r"[-_.]+", "-", distribution)
     return bool(TAKEN_DISTRIBUTIONS.fullmatch(normalised) or TAKEN_COMMANDS.fullmatch(command))
 
 
 def in_ascii(text: str) -> str:
+    """Remove accents from the text, and drop all other non-ASCII characters."""
     return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
 
 
@@ -78,18 +81,18 @@ def slug(text: str) -> str:
 
 
 def suggest(name: str) -> str:
-    near = slug(name) or "my-cli"
-    return f"{near}-cli" if is_taken(near, near) else near
+    """Return a valid project name that is similar to an unusable one."""
+    candidate = slug(name) or "my-cli"
+    return f"{candidate}-cli" if is_taken(candidate, candidate) else candidate
 
 
 def words_in(name: str) -> list[str]:
-    """Split a name such as `listOAuth2Apps`, `page_size` or `vector-stores` into
-    lowercase words.
-    """
+    """Split a name such as `listOAuth2Apps` or `page_size` into lowercase words."""
     letters = re.sub(r"OAuth|GitHub|GitLab|IPv", lambda word: word[0].capitalize(), in_ascii(name))
     words = re.findall(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z0-9]+", letters)
     return [word.lower() for word in words]
 
 
 def dashed(name: str) -> str:
+    """Return a name as lowercase words joined by dashes: `page-size` for `pageSize`."""
     return "-".join(words_in(name))

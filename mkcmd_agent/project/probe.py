@@ -37,16 +37,16 @@ def load_app(core: Any, package: str) -> Any:
 def calls_in(example: str, program: str) -> list[list[str]]:
     """Return the arguments of each call to the program in a line of shell."""
     calls: list[list[str]] = []
-    inside = False
+    is_in_call = False
     for operator, text in SHELL_TOKEN.findall(example.replace("\\\n", "")):
         word = "".join(shlex.split(text))
         if operator:
-            inside = False
-        elif inside:
+            is_in_call = False
+        elif is_in_call:
             calls[-1].append(word)
         elif os.path.basename(word) == program:
             calls.append([])
-            inside = True
+            is_in_call = True
     if not calls:
         raise ValueError(f"it does not run {program}")
     return calls
@@ -56,7 +56,7 @@ def example_problem(core: Any, app: Any, example: str) -> str | None:
     """Return the reason why an example is not a valid call, or None."""
     try:
         for argv in calls_in(example, app.name):
-            # With a `$`, the values are in the reader's shell.
+            # An example with a `$` gets values from the shell, so those cannot be checked.
             core.CliCall(app, argv, sys.stderr).validate_example(check_values="$" not in example)
     except core.CliError as error:
         if error.code == "usage":  # else it names a broken command, which has its own finding
@@ -67,6 +67,7 @@ def example_problem(core: Any, app: Any, example: str) -> str | None:
 
 
 def main(package: str, source: str, *dependencies: str) -> None:
+    """Load every command of the package, and print a report as the last line of JSON."""
     sys.path.insert(0, source)
     for folder in dependencies:
         site.addsitedir(folder)
@@ -77,7 +78,7 @@ def main(package: str, source: str, *dependencies: str) -> None:
         out.write(json.dumps(line) + "\n")
 
     app = load_app(core, package)
-    routes, records, problems, groups, examples = app.commands.routes(), {}, {}, {}, []
+    routes, records, problems, groups, invalid_examples = app.commands.routes(), {}, {}, {}, []
     for route in routes:
         report(loading=route)  # if the process dies, this tells which command killed it
         entry = app.catalog.entry(route)
@@ -91,7 +92,7 @@ def main(package: str, source: str, *dependencies: str) -> None:
     for route, record in records.items():
         for example in record["examples"]:
             if problem := example_problem(core, app, example):
-                examples.append([route, example, problem])
+                invalid_examples.append([route, example, problem])
     report(
         name=app.name,
         version=app.version,
@@ -99,7 +100,7 @@ def main(package: str, source: str, *dependencies: str) -> None:
         records=records,
         problems=problems,
         groups=groups,
-        examples=examples,
+        examples=invalid_examples,
     )
     os._exit(0)  # a thread that an import started must not keep us waiting
 

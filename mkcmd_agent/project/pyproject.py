@@ -22,8 +22,9 @@ class Pyproject:
             raise CliError(message, code="not_a_project", hint="Repair that file.") from None
 
     def get(self, path: str, kind: type[Any] = dict) -> Any:
-        """Return the value at a dotted path, or an empty `kind` if it is missing or of another
-        type.
+        """Return the value at a dotted path, such as `project.name`.
+
+        If it is missing or is not of type `kind`, return an empty `kind()`.
         """
         value: Any = self.document
         for key in path.split("."):
@@ -39,10 +40,11 @@ class Pyproject:
 
     def has_dependencies(self) -> bool:
         is_dynamic = "dependencies" in self.get("project.dynamic", list)
-        of_poetry = self.get("tool.poetry.dependencies").keys() - {"python"}
-        return bool(self.get("project.dependencies", list) or is_dynamic or of_poetry)
+        poetry_dependencies = self.get("tool.poetry.dependencies").keys() - {"python"}
+        return bool(self.get("project.dependencies", list) or is_dynamic or poetry_dependencies)
 
     def oldest_python(self) -> tuple[int, int]:
+        """Return the oldest Python that the project allows, or (3, 0) if it sets no minimum."""
         allowed = self.get("project.requires-python", str)
         bound = re.search(
             r"[>~=^]=?\s*3\.(\d+)", allowed or self.get("tool.poetry.dependencies.python", str)
@@ -50,33 +52,47 @@ class Pyproject:
         return (3, int(bound[1]) if bound else 0)
 
     def import_roots(self) -> list[str]:
-        """Return the folders that may hold the packages: the build backend's setting, `src`, the
-        root.
-        """
-        named = [
+        """Return the folders that may hold packages: any configured ones, `src`, and the root."""
+        configured = [
             self.get("tool.setuptools.package-dir").get(""),
             *self.get("tool.setuptools.packages.find.where", list),
             self.get("tool.maturin.python-source", str),
             self.get("tool.uv.build-backend.module-root", str),
             self.get("tool.pdm.build.package-dir", str),
         ]
-        inside = [Path(each).as_posix() for each in named if each and ".." not in Path(each).parts]
-        return [*(each for each in inside if each != "." and each[0] != "/"), "src", ""]
+        in_project = [
+            Path(folder).as_posix()
+            for folder in configured
+            if folder and ".." not in Path(folder).parts
+        ]
+        return [*(folder for folder in in_project if folder != "." and folder[0] != "/"), "src", ""]
 
     def tests_folder(self) -> str:
+        """Return the folder for tests: one from pytest's `testpaths`, or one with a usual name."""
         settings = self.get("tool.pytest.ini_options") or self.get("tool.pytest")
-        named = settings.get("testpaths", [])
-        names = [*(named.split() if isinstance(named, str) else named), "tests", "test", "testing"]
-        found = (n for n in names if "test" in n and ".." not in n and (self.folder / n).is_dir())
-        return Path(next(found, "tests")).as_posix()
+        test_paths = settings.get("testpaths", [])
+        names = [
+            *(test_paths.split() if isinstance(test_paths, str) else test_paths),
+            "tests",
+            "test",
+            "testing",
+        ]
+        existing = (
+            name
+            for name in names
+            if "test" in name and ".." not in name and (self.folder / name).is_dir()
+        )
+        return Path(next(existing, "tests")).as_posix()
 
     def workspace_members(self) -> list[Path]:
         def folders(key: str) -> set[Path]:
             patterns = self.get(f"tool.uv.workspace.{key}", list)
-            return {path for each in patterns if each != "." for path in self.folder.glob(each)}
+            return {
+                path for pattern in patterns if pattern != "." for path in self.folder.glob(pattern)
+            }
 
         members = folders("members") - folders("exclude")
-        return sorted(each for each in members if (each / "pyproject.toml").is_file())
+        return sorted(member for member in members if (member / "pyproject.toml").is_file())
 
     def with_script(self, name: str, target: str) -> bytes:
         """Return the file with one more script, and with every other byte as it was."""
@@ -86,15 +102,17 @@ class Pyproject:
             self.get("tool.poetry.scripts") or not self.get("project")
         )
         path = ["tool", "poetry", "scripts"] if is_poetry else ["project", "scripts"]
-        old = self.source.decode("utf-8-sig")
-        document, expected = tomlkit.parse(old), tomllib.loads(old)
-        before = document.as_string()
+        old_text = self.source.decode("utf-8-sig")
+        document, expected = tomlkit.parse(old_text), tomllib.loads(old_text)
+        tomlkit_text = document.as_string()
         for root in (document, expected):
             set_value(root, [*path, name], target)
-        new = with_same_insertion(old, before, document.as_string())
+        new_text = with_same_insertion(old_text, tomlkit_text, document.as_string())
         with suppress(tomllib.TOMLDecodeError):
-            if tomllib.loads(new) == expected:
-                return self.source.removesuffix(old.encode()) + new.encode()  # with any BOM
+            if tomllib.loads(new_text) == expected:
+                return (
+                    self.source.removesuffix(old_text.encode()) + new_text.encode()
+                )  # with any BOM
         message = "Cannot add a script to pyproject.toml without changing its other lines."
         hint = f"Move the scripts into a plain [{'.'.join(path)}] table, then run it again."
         raise CliError(message, code="unsupported_project", hint=hint)
@@ -110,7 +128,7 @@ def set_value(table: Any, path: list[str], value: object) -> None:
     table[first] = value
 
 
-def shared_length(one: str, other: str) -> int:
+def common_prefix_length(one: str, other: str) -> int:
     """Return the length of the prefix that two texts have in common."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
@@ -122,10 +140,10 @@ def with_same_insertion(original: str, before: str, after: str) -> str:
     `before` is `original` as tomlkit writes it, which may have tables in another order. So the
     place is found by the text that precedes it, back to the last table header.
     """
-    start = shared_length(before, after)
-    shared_end = shared_length(before[start:][::-1], after[start:][::-1])
+    start = common_prefix_length(before, after)
+    suffix_length = common_prefix_length(before[start:][::-1], after[start:][::-1])
     newline = "\r\n" if "\r\n" in original else "\n"
-    added = re.sub(r"\r?\n", newline, after[start : len(after) - shared_end])
+    added = re.sub(r"\r?\n", newline, after[start : len(after) - suffix_length])
     preceding = before[before.rfind("\n[", 0, max(start - 2, 0)) + 1 : start]
-    head, found, tail = original.partition(preceding)
-    return head + found + added + tail
+    head, anchor, tail = original.partition(preceding)
+    return head + anchor + added + tail

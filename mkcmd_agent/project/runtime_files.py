@@ -49,6 +49,7 @@ def surface_of(name: str) -> str | None:
 
 
 def decoded(source: bytes) -> str:
+    """Decode a file as UTF-8, without a byte-order mark and with Unix line endings."""
     return source.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
@@ -69,6 +70,7 @@ def comments_above_header(source: bytes) -> bytes:
 
 
 def body_digest(source: bytes) -> str | None:
+    """Return the hash of a runtime file's code, leaving out its header."""
     return code_digest(without_header(source))
 
 
@@ -86,6 +88,7 @@ def version_numbers(version: str) -> list[int]:
 
 
 def refuse_newer(name: str, source: bytes) -> None:
+    """Raise CliError if a runtime file comes from a newer generator than this one."""
     header = read_header(source)
     if header and version_numbers(header.version) > version_numbers(__version__):
         message = f"{name} is from {header.version}, and this generator is {__version__}."
@@ -98,6 +101,6 @@ def require_current(core_file: Path) -> None:
     refuse_newer(core_file.name, source)
     header = read_header(source)
     if header is None or header.version != __version__:
-        found = f"from {header.version}" if header else "missing, or has no header"
-        message = f"The project's core.py is {found}, and this generator is {__version__}."
+        state = f"from {header.version}" if header else "missing, or has no header"
+        message = f"The project's core.py is {state}, and this generator is {__version__}."
         raise CliError(message, code="runtime_outdated", hint="Run `mkcmd-agent upgrade`.")

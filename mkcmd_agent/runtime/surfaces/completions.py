@@ -48,11 +48,12 @@ def run(ctx: CallContext, shell: Literal["bash", "zsh", "fish", "powershell"], /
     elif shell == "fish":
         cases = [
             f"        case {keys}\n            printf '%s\\n' {values}"
-            for keys, values in grouped(table, fish_quote, " ")
+            for keys, values in group_into_cases(table, fish_quote, " ")
         ]
     else:
         cases = [
-            f"    {keys}) reply=({values}) ;;" for keys, values in grouped(table, sh_quote, "|")
+            f"    {keys}) reply=({values}) ;;"
+            for keys, values in group_into_cases(table, sh_quote, "|")
         ]
     # One underscore for each odd character would give `a-b` and `a.b` the same functions.
     function = "_" + re.sub(r"[^a-zA-Z0-9]", lambda c: f"_{ord(c[0]):x}", ctx.app.name)
@@ -70,35 +71,39 @@ def build_table(app: App) -> Table:
     for listing in (app.argv_listing(), app.built_in_catalog.listing()):
         records |= {core.record_route(record): record for record in listing.records}
         routes += map(core.record_route, listing.headings)
-        summaries |= listing.groups | {each["name"]: each["summary"] for each in listing.headings}
+        summaries |= listing.groups | {
+            heading["name"]: heading["summary"] for heading in listing.headings
+        }
 
     table = global_entries()
-    nodes = [
-        core.RouteNode.root(routes)
-    ]  # the core's own matching, so that TAB offers what would run
-    for state, node in enumerate(nodes):  # it grows as we go
+    # Use the core's route tree, so that TAB offers exactly the commands that would run.
+    nodes = [core.RouteNode.root(routes)]
+    for state, node in enumerate(nodes):  # the loop appends each node's children
         if node.complete and node.complete.route in records:
             add_command(table, state, records[node.complete.route])
-        elif first := records.get(node.partials[0].route) if node.partials else None:
+        elif first_record := records.get(node.partials[0].route) if node.partials else None:
             group = node.partials[0].name_so_far()
-            add_flags(table, state, [f for f in first["flags"] if core.is_shared_at(f, group)])
+            add_flags(
+                table, state, [f for f in first_record["flags"] if core.is_shared_at(f, group)]
+            )
         for word in node.by_next_word:
-            if following := node.after_word(word):
+            if child := node.after_word(word):
                 table[f"{state} word {word}"] = [str(len(nodes))]
-                nodes.append(following)
-                summary = summaries.get(following.partials[0].name_so_far(), "")
+                nodes.append(child)
+                summary = summaries.get(child.partials[0].name_so_far(), "")
                 table.setdefault(f"{state} words", []).extend([word, core.one_line(summary)])
-        if following := node.after_segment():
+        if child := node.after_segment():
             table[f"{state} segment"] = [str(len(nodes))]
-            nodes.append(following)
+            nodes.append(child)
             if flag := segment_flag(node, records):
                 table.setdefault(f"{state} value 0", value_kind(flag))
-    for takes_a_topic in app.built_in.core:
-        table[f"0 word {takes_a_topic}"] = ["0"]
+    for help_route in app.built_in.core:  # `help` and `describe` take a command's name
+        table[f"0 word {help_route}"] = ["0"]
     return table
 
 
 def global_entries() -> Table:
+    """Return the table's entries for the global flags and --version."""
     table: Table = {"global flags": ["-h", core.GLOBAL_FLAGS["--help"].about]}
     for name, flag in core.GLOBAL_FLAGS.items():
         table["global flags"] += [name, flag.about]
@@ -116,6 +121,7 @@ def segment_flag(node: RouteNode, records: dict[str, CommandRecord]) -> Argument
 
 
 def add_command(table: Table, state: int, record: CommandRecord) -> None:
+    """Add the entries for a command's flags and positionals to the completion table."""
     add_flags(table, state, record["flags"])
     index = 0
     for entry in record["positionals"]:
@@ -129,17 +135,18 @@ def add_command(table: Table, state: int, record: CommandRecord) -> None:
 
 
 def add_flags(table: Table, state: int, flags: list[ArgumentRecord]) -> None:
-    offers = table.setdefault(f"{state} flags", [])
+    """Add each spelling of these flags, and the values it takes, to the completion table."""
+    names_and_help = table.setdefault(f"{state} flags", [])
     for flag in flags:
-        about = core.one_line(flag["description"])
+        description = core.one_line(flag["description"])
         for name in filter(None, [flag["name"], *(flag.get("aliases") or ()), flag.get("short")]):
-            offers += [name, about]
+            names_and_help += [name, description]
             if core.takes_value(flag):
                 table[f"{state} value {name}"] = value_kind(flag)
-            if words := flag.get("words"):
-                table[f"{state} more {name}"] = [str(words - 1)]
+            if word_count := flag.get("words"):
+                table[f"{state} more {name}"] = [str(word_count - 1)]
         if flag.get("default") is True and not core.takes_value(flag):
-            offers += [f"--no-{flag['name'][2:]}", about]
+            names_and_help += [f"--no-{flag['name'][2:]}", description]
 
 
 def value_kind(entry: ArgumentRecord) -> list[str]:
@@ -149,13 +156,15 @@ def value_kind(entry: ArgumentRecord) -> list[str]:
     return ["path" if "path" in entry["type"].replace("|", " ").split() else "text"]
 
 
-def grouped(table: Table, quoted: Callable[[str], str], between: str) -> list[tuple[str, str]]:
+def group_into_cases(
+    table: Table, quote: Callable[[str], str], separator: str
+) -> list[tuple[str, str]]:
     """Merge the keys that have equal values into one shell case, which keeps the script small."""
-    keys: dict[str, list[str]] = {}
+    keys_by_values: dict[str, list[str]] = {}
     for key, values in table.items():
         if values:
-            keys.setdefault(" ".join(map(quoted, values)), []).append(quoted(key))
-    return [(between.join(names), values) for values, names in keys.items()]
+            keys_by_values.setdefault(" ".join(map(quote, values)), []).append(quote(key))
+    return [(separator.join(names), values) for values, names in keys_by_values.items()]
 
 
 def sh_quote(text: str) -> str:
@@ -169,8 +178,8 @@ def fish_quote(text: str) -> str:
 def dotnet_escaped(text: str) -> str:
     """Escape text for `[regex]::Unescape`, in ASCII, since Windows PowerShell guesses encodings."""
 
-    def escapes(found: re.Match[str]) -> str:
-        return "\\u" + found[0].encode("utf-16-be", "surrogatepass").hex("u", 2).replace("u", "\\u")
+    def escapes(match: re.Match[str]) -> str:
+        return "\\u" + match[0].encode("utf-16-be", "surrogatepass").hex("u", 2).replace("u", "\\u")
 
     return re.sub(r"[^ -~]|['\\]", escapes, text)
 

@@ -21,7 +21,7 @@ MAX_CARD_HELP = 60  # characters for each parameter
 
 
 def synonym_table(text: str) -> list[list[str]]:
-    """Each line of the text is a group of words that mean the same."""
+    """Parse text in which each line is a group of words that mean the same."""
     return [line.split() for line in text.strip().splitlines()]
 
 
@@ -66,65 +66,72 @@ def stem(word: str) -> str:
     return word.removesuffix("e") if len(word) > 3 else word
 
 
-def words_of(text: str) -> list[str]:
+def split_words(text: str) -> list[str]:
     return text.lower().translate(WORD_BREAKS).split()
 
 
 def synonyms(word: str, table: list[list[str]] = VERBS) -> list[str]:
     """Return the words that mean the same as `word`, by default among verbs."""
-    return [each for alike in table if stem(word) in map(stem, alike) for each in alike]
+    return [synonym for group in table if stem(word) in map(stem, group) for synonym in group]
 
 
 class Index:
     """A search index: for each word, the commands that contain it and its weight in each."""
 
     def __init__(self, records: list[CommandRecord]) -> None:
+        """Index the words in each command's name, summary and parameters.
+
+        `weights[word][i]` is how much the word counts for the command `records[i]`.
+        """
         self.records, self.size = records, len(records)
         self.weights: dict[str, dict[int, float]] = {}
-        commands_by_text: dict[
-            tuple[str, float], list[int]
-        ] = {}  # many records share a parameter's text
-        for number, record in enumerate(records):
+        # Many commands share a parameter's text, so group by text and split each text only once.
+        commands_by_text: dict[tuple[str, float], list[int]] = {}
+        for position, record in enumerate(records):
             for entry in core.argument_records(record):
-                commands_by_text.setdefault((entry["name"], PARAMETERS), []).append(number)
-                commands_by_text.setdefault((entry["description"], PARAMETERS), []).append(number)
+                commands_by_text.setdefault((entry["name"], PARAMETERS), []).append(position)
+                commands_by_text.setdefault((entry["description"], PARAMETERS), []).append(position)
                 for choice in entry.get("choiceNames") or entry.get("choices") or ():
-                    commands_by_text.setdefault((str(choice), PARAMETERS), []).append(number)
+                    commands_by_text.setdefault((str(choice), PARAMETERS), []).append(position)
         for weight, key in ((SUMMARY, "summary"), (NAME, "name"), (NAME, "tool")):
-            for number, record in enumerate(records):
-                commands_by_text.setdefault((str(record.get(key, "")), weight), []).append(number)
-        for (text, weight), numbers in commands_by_text.items():  # the heaviest come last, and stay
-            weights = dict.fromkeys(numbers, weight)
-            for word in words_of(text):
+            for position, record in enumerate(records):
+                commands_by_text.setdefault((str(record.get(key, "")), weight), []).append(position)
+        # The texts were added from lowest to highest weight, so each word ends with its highest.
+        for (text, weight), positions in commands_by_text.items():
+            weights = dict.fromkeys(positions, weight)
+            for word in split_words(text):
                 self.weights.setdefault(word, {}).update(weights)
         self.stems = {word: stem(word) for word in self.weights}
 
     def matches(self, word: str, *, is_verb: bool) -> dict[str, float]:
         """Return the indexed words that a word of the query may mean, each with a confidence."""
-        own, alike = stem(word), set(map(stem, synonyms(word, VERBS if is_verb else NOUNS)))
+        query_stem, synonym_stems = (
+            stem(word),
+            set(map(stem, synonyms(word, VERBS if is_verb else NOUNS))),
+        )
         if word in QUESTION_WORDS:
             return {"list": BY_SYNONYM, "show": BY_SYNONYM / 2}
-        found = {}
-        for known, known_stem in self.stems.items():
-            shorter, longer = sorted((own, known_stem), key=len)
-            if own == known_stem:
-                found[known] = 1.0
-            elif known_stem in alike:
-                found[known] = BY_SYNONYM
+        confidences = {}
+        for indexed_word, indexed_stem in self.stems.items():
+            shorter, longer = sorted((query_stem, indexed_stem), key=len)
+            if query_stem == indexed_stem:
+                confidences[indexed_word] = 1.0
+            elif indexed_stem in synonym_stems:
+                confidences[indexed_word] = BY_SYNONYM
             elif len(shorter) >= 4 and longer.startswith(shorter):
-                found[known] = BY_PREFIX
+                confidences[indexed_word] = BY_PREFIX
             elif len(shorter) > 1 and shorter[0] >= UNSPACED and shorter in longer:
-                found[known] = BY_PREFIX
-        return found
+                confidences[indexed_word] = BY_PREFIX
+        return confidences
 
     def scores(self, matches: dict[str, float]) -> dict[int, float]:
-        """Score each command for one word of the query. A rare word counts for more."""
+        """Score the commands, by position, for one query word. A rare word counts for more."""
         best: dict[int, float] = {}
-        for known, confidence in matches.items():
-            for number, weight in self.weights.get(known, {}).items():
-                best[number] = max(best.get(number, 0), weight * confidence)
+        for indexed_word, confidence in matches.items():
+            for position, weight in self.weights.get(indexed_word, {}).items():
+                best[position] = max(best.get(position, 0), weight * confidence)
         rarity = math.log(2 + self.size / (1 + sum(score > PARAMETERS for score in best.values())))
-        return {number: score * rarity for number, score in best.items()}
+        return {position: score * rarity for position, score in best.items()}
 
 
 def rank(index: Index, query: str) -> list[CommandRecord]:
@@ -132,49 +139,57 @@ def rank(index: Index, query: str) -> list[CommandRecord]:
 
     A verb alone matches only if the query has no noun.
     """
-    words = list(dict.fromkeys(w for w in words_of(query) if w not in FILLER))[:MAX_QUERY_WORDS]
-    subjects = [word for word in words if not synonyms(word) and word not in QUESTION_WORDS]
+    words = list(dict.fromkeys(term for term in split_words(query) if term not in FILLER))[
+        :MAX_QUERY_WORDS
+    ]
+    nouns = [word for word in words if not synonyms(word) and word not in QUESTION_WORDS]
     records, totals = index.records, dict[int, float]()
     candidates: set[int] = set()
-    understood: set[str] = set()
+    matched_words: set[str] = set()
     verb = next(filter(synonyms, words), None)  # a later one is most often a noun: "a file"
     for word in words:
         matches = index.matches(word, is_verb=word == verb)
-        understood.update(matches)
+        matched_words.update(matches)
         scores = index.scores(matches)
-        for number, score in scores.items():
-            totals[number] = totals.get(number, 0) + score
-        if word in subjects or not subjects:
+        for position, score in scores.items():
+            totals[position] = totals.get(position, 0) + score
+        if word in nouns or not nouns:
             candidates.update(scores)
 
-    asked = set(map(stem, words))
+    query_stems = set(map(stem, words))
 
-    def sort_key(number: int) -> tuple[float, int]:
+    def sort_key(position: int) -> tuple[float, int]:
         """Return a sort key.
 
         A command loses points for each word of its name that is not in the query.
         """
-        unasked = sum(word not in understood for word in words_of(records[number]["name"]))
-        summary = {stem(w) for w in words_of(records[number]["summary"]) if w not in FILLER}
-        total = totals[number] * (EXACT_SUMMARY_BONUS if summary == asked else 1)
-        return -total * 0.85 ** (unasked + ("deprecated" in records[number])), number
+        unmatched_count = sum(
+            word not in matched_words for word in split_words(records[position]["name"])
+        )
+        summary_stems = {
+            stem(term) for term in split_words(records[position]["summary"]) if term not in FILLER
+        }
+        total = totals[position] * (EXACT_SUMMARY_BONUS if summary_stems == query_stems else 1)
+        return -total * 0.85 ** (unmatched_count + ("deprecated" in records[position])), position
 
-    return [records[number] for number in sorted(candidates, key=sort_key)[:SHOWN]]
+    return [records[position] for position in sorted(candidates, key=sort_key)[:SHOWN]]
 
 
 def shortened(text: str, length: int) -> str:
+    """Put text on one line, and cut it at a space with `...` if it is longer than `length`."""
     text = " ".join(text.split())
     return text if len(text) <= length else text[: length - 3].rpartition(" ")[0] + "..."
 
 
 def heading(record: CommandRecord, name: str) -> str:
+    """Return one line for a search result: its name, summary and any deprecation notice."""
     note = core.deprecation_notice(record.get("deprecated"))
     return core.join_nonempty(
         ": ", name, core.join_nonempty(" ", shortened(record["summary"], 100), note)
     )
 
 
-def card(record: CommandRecord) -> list[str]:
+def best_match_lines(record: CommandRecord) -> list[str]:
     """Return the lines that describe the best match: enough to call it."""
     lines = [heading(record, record["name"]), f"  {record['usage']}"]
     entries: list[ArgumentRecord] = [
@@ -182,12 +197,13 @@ def card(record: CommandRecord) -> list[str]:
         for entry in core.argument_records(record)
         if "shared" not in entry and entry["name"] != "--yes"
     ]
-    for form, about in core.rows_with_fields(record, entries):
-        if form[0] == " " or about not in ("", "(required)"):  # else the usage has said it all
-            lines.append(f"  {form}  {about}".rstrip())
+    for form, description in core.rows_with_fields(record, entries):
+        # Show an object's (indented) fields, and each row that says more than the usage line.
+        if form[0] == " " or description not in ("", "(required)"):
+            lines.append(f"  {form}  {description}".rstrip())
     if "confirm" in record:
         lines.append(f"  needs --yes {record['confirm']}")
-    lines += [f"  reads ${each['name']}" for each in record.get("secrets") or ()]
+    lines += [f"  reads ${secret['name']}" for secret in record.get("secrets") or ()]
     if keys := core.result_keys(record):
         lines.append(f"  result: {shortened(', '.join(keys), 120)}")
     return lines
@@ -198,34 +214,39 @@ def no_match(index: Index, query: str, otherwise: str) -> str:
     groups = dict.fromkeys(record["name"].partition(" ")[0] for record in index.records)
     nouns = shortened(", ".join(groups), 400)
     advice = f"No command matches {core.quote(query)}. Try a verb and one of: {nouns}."
-    verb = next(filter(synonyms, words_of(query)), "")
+    verb = next(filter(synonyms, split_words(query)), "")
     names = verb and ", ".join(record["name"] for record in rank(index, verb))
     return core.join_nonempty(" ", advice, names and f"By `{verb}` alone: {names}.", otherwise)
 
 
 def search(app: App, query: str, *, as_json: bool) -> object:
+    """Run `help --search`: return the best command and other matches, as JSON data or text."""
     index = Index(app.argv_listing().records)
-    found = rank(index, query)
-    if not found:
+    matches = rank(index, query)
+    if not matches:
         advice = no_match(index, query, f"`{app.name} --help` lists what there is.")
         return {"best": None, "others": [], "hint": advice} if as_json else advice
     if as_json:
         return {
-            "best": found[0],
-            "others": [{"name": r["name"], "summary": r["summary"]} for r in found[1:]],
+            "best": matches[0],
+            "others": [
+                {"name": other["name"], "summary": other["summary"]} for other in matches[1:]
+            ],
         }
-    others = [f"  {heading(record, record['name'])}" for record in found[1:]]
-    return "\n".join([*card(found[0]), *(["Or:", *others] if others else [])])
+    others = [f"  {heading(record, record['name'])}" for record in matches[1:]]
+    return "\n".join([*best_match_lines(matches[0]), *(["Or:", *others] if others else [])])
 
 
 def intended_command(words: list[str], names: Iterable[str]) -> str | None:
     """Return the command that has these words in another order, as plurals, or with a synonym."""
-    typed = [{stem(word), *map(stem, synonyms(word))} for text in words for word in words_of(text)]
-    fitting = []
+    stems_by_typed_word = [
+        {stem(word), *map(stem, synonyms(word))} for text in words for word in split_words(text)
+    ]
+    matching_names = []
     for name in names:
-        own = [stem(word) for word in words_of(name)]
-        leading = typed[: len(own)]
-        has_all_words = all(any(word in options for options in leading) for word in own)
-        if has_all_words and len(leading) == len(own):
-            fitting.append(name)
-    return max(fitting, key=lambda name: len(words_of(name)), default=None)
+        name_stems = [stem(word) for word in split_words(name)]
+        leading = stems_by_typed_word[: len(name_stems)]
+        has_all_words = all(any(word in stems for stems in leading) for word in name_stems)
+        if has_all_words and len(leading) == len(name_stems):
+            matching_names.append(name)
+    return max(matching_names, key=lambda name: len(split_words(name)), default=None)

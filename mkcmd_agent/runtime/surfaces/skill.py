@@ -40,14 +40,14 @@ def run(ctx: CallContext, install: bool = False) -> str | dict[str, list[str]]:
     """
     app = ctx.app
     name = re.sub(r"[^a-z0-9]+", "-", app.name.lower())[:64].strip("-")
-    text = sealed(front_matter(app, name) + body(app))
+    text = append_hash(front_matter(app, name) + body(app))
     if not install:
         return text
     if ctx.read_only:
         raise read_only_error("skill --install")
     files = [f"{folder}/{name}/SKILL.md" for folder in FOLDERS]
     try:
-        install_files({target(ctx, file) for file in files}, text)
+        install_files({resolve_install_path(ctx, file) for file in files}, text)
     except OSError as error:
         message = f"Cannot write {error.filename or 'the skill'}: {error.strerror}."
         raise CliError(message, code="write_failed", hint="Check that folder.") from None
@@ -55,10 +55,11 @@ def run(ctx: CallContext, install: bool = False) -> str | dict[str, list[str]]:
 
 
 def front_matter(app: App, name: str) -> str:
-    when = f"Use it when a task calls for the {app.name} command-line tool."
-    about = " ".join(app.about.split())[: MAX_DESCRIPTION - len(when) - 2]
+    """Return the YAML header of SKILL.md, with the skill's name and description."""
+    when_to_use = f"Use it when a task calls for the {app.name} command-line tool."
+    about = " ".join(app.about.split())[: MAX_DESCRIPTION - len(when_to_use) - 2]
     about += "." if about[-1:].isalnum() else ""
-    description = f"{about} {when}".strip().replace("\\", "\\\\").replace('"', '\\"')
+    description = f"{about} {when_to_use}".strip().replace("\\", "\\\\").replace('"', '\\"')
     description = "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in description)
     # Readers end the front matter at the first `---`, even inside quotes.
     description = re.sub(r"-(?=--)", r"\\x2d", description)
@@ -84,9 +85,10 @@ done: follow `error.hint`. Ask the user before adding `--yes`.
 
 
 def full_body(app: App, lines: list[str]) -> str:
+    """Return the text of a skill that lists every command. `lines` is that list."""
     commands = "\n".join(lines)
     return f"""
-# {prose(app.name)} {prose(app.version)}
+# {escape_markdown(app.name)} {escape_markdown(app.version)}
 
 Add `--json` to each call but `describe`. Stdout is then exactly one line, one of:
 
@@ -108,7 +110,10 @@ Add `--json` to each call but `describe`. Stdout is then exactly one line, one o
 
 
 def command_lines(record: CommandRecord) -> list[str]:
-    summary = prose(record["summary"]) + (" (deprecated)" if "deprecated" in record else "")
+    """Return a command's Markdown list item: its usage, summary, variables and first example."""
+    summary = escape_markdown(record["summary"]) + (
+        " (deprecated)" if "deprecated" in record else ""
+    )
     lines = [f"- {code(record['usage'])}: {summary}".rstrip(": ")]
     if secrets := [code(secret["name"]) for secret in record.get("secrets") or ()]:
         lines.append(f"  - Reads {', '.join(secrets)} from the environment.")
@@ -125,25 +130,23 @@ def code(text: str) -> str:
     return f"{fence}{gap}{one_line(text)}{gap}{fence}"
 
 
-def prose(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """Escape text so that Markdown shows it as it is."""
     return re.sub(r"[\\`*_\[\]<>&~]", r"\\\g<0>", one_line(text))
 
 
-def sealed(text: str) -> str:
-    """Add a last line with the text's hash, which later shows whether someone has
-    edited the file.
-    """
+def append_hash(text: str) -> str:
+    """Append a line with the text's hash, so that a later edit can be detected."""
     from hashlib import sha256
 
     text = text.encode(errors="replace").decode()
     return text + SEAL.format(sha256(text.encode()).hexdigest()[:16])
 
 
-def target(ctx: CallContext, file: str) -> Path:
+def resolve_install_path(ctx: CallContext, file: str) -> Path:
     """Return the path to install the skill at.
 
-    Refuse an edited file, or a symlink that leads out.
+    Raise CliError if the file there was edited, or if a symlink leads out of the current folder.
     """
     path = ctx.path(file)
     if not path.is_relative_to(ctx.path(".")):
@@ -151,7 +154,7 @@ def target(ctx: CallContext, file: str) -> Path:
         raise CliError(message, code="unsafe_path", hint="Redirect `skill` to that file yourself.")
     if path.exists():
         text = path.read_text("utf-8-sig", errors="replace").rstrip("\n") + "\n"
-        if sealed(text[: text.rfind("\n", 0, -1) + 1]) != text:
+        if append_hash(text[: text.rfind("\n", 0, -1) + 1]) != text:
             hint = "Move or delete it, then install again."
             raise CliError(f"{file} was edited.", code="skill_modified", hint=hint)
     return path

@@ -37,7 +37,7 @@ def padded(text: str, width: int) -> str:
     return text + " " * (width - display_width(text))
 
 
-def wrapped(words: Sequence[str], width: int) -> list[str]:
+def wrap_words(words: Sequence[str], width: int) -> list[str]:
     """Fill lines with words.
 
     A word that is wider than a line is split, as in Chinese or Japanese.
@@ -52,9 +52,11 @@ def wrapped(words: Sequence[str], width: int) -> list[str]:
     return lines
 
 
-def hanging(opening: str, words: Sequence[str], width: int, indent: int) -> list[str]:
+def wrap_with_hanging_indent(
+    opening: str, words: Sequence[str], width: int, indent: int
+) -> list[str]:
     """Wrap words in a block to the right of `opening`, which is `indent` columns wide."""
-    first, *rest = wrapped(words, max(width - indent, 10))
+    first, *rest = wrap_words(words, max(width - indent, 10))
     return [(opening + first).rstrip(), *(" " * indent + line for line in rest)]
 
 
@@ -73,43 +75,60 @@ class TerminalLayout(Layout):
 
     def prose(self, text: str) -> list[str]:
         """Wrap paragraphs again. Indented lines and list items keep their own line breaks."""
-        units: list[str] = []
+        paragraphs: list[str] = []
         for line in escape_controls(text).split("\n"):
-            starts_anew = not line or line[0] in " -*#`|" or line.partition(".")[0].isdigit()
-            if units and not starts_anew and units[-1][:1].isalpha() and units[-1][-1] != ":":
-                units[-1] += f" {line}"
+            starts_paragraph = not line or line[0] in " -*#`|" or line.partition(".")[0].isdigit()
+            if (
+                paragraphs
+                and not starts_paragraph
+                and paragraphs[-1][:1].isalpha()
+                and paragraphs[-1][-1] != ":"
+            ):
+                paragraphs[-1] += f" {line}"
             else:
-                units.append(line)
+                paragraphs.append(line)
         lines = []
-        for unit in units:
-            margin = unit[: len(unit) - len(unit.lstrip())]
+        for paragraph in paragraphs:
+            margin = paragraph[: len(paragraph) - len(paragraph.lstrip())]
             width = min(self.width, WIDEST_PROSE)
-            fits = display_width(unit) <= (self.width if margin else width)
-            lines += [unit] if fits else hanging(margin, unit.split(), width, len(margin))
+            fits = display_width(paragraph) <= (self.width if margin else width)
+            lines += (
+                [paragraph]
+                if fits
+                else wrap_with_hanging_indent(margin, paragraph.split(), width, len(margin))
+            )
         return lines
 
     def usage(self, line: str) -> list[str]:
+        """Wrap the usage line to the terminal's width."""
         words: list[str] = []
         for word in line.split():  # a flag and its value stay together
             if words and word[0] == "<" and words[-1].lstrip("[").startswith("-"):
                 words[-1] += f" {word}"
             else:
                 words.append(word)
-        return hanging(self.coloured("Usage:", BOLD) + " ", words, self.width, len("Usage: "))
+        return wrap_with_hanging_indent(
+            self.coloured("Usage:", BOLD) + " ", words, self.width, len("Usage: ")
+        )
 
     def section(self, title: str, rows: Sequence[Sequence[str]]) -> list[str]:
+        """Format a help section: a title, then names with their wrapped descriptions."""
         lines = ["", self.coloured(f"{title}:", BOLD)]
         if len(rows[0]) == 1:  # examples are not wrapped, so that they can be pasted
             return lines + [GAP + row[0] for row in rows]
         widths = [display_width(name) for name, _ in rows]
-        column = max((width for width in widths if width <= self.width * 2 // 5), default=4)
-        indent = column + 2 * len(GAP)
-        for (name, about), width in zip(rows, widths, strict=True):
-            opening = GAP + self.coloured(name, CYAN) + " " * (column - width) + GAP
-            if width > column and about:
-                lines.append(opening.rstrip())
-                opening = " " * indent
-            lines += hanging(opening, escape_controls(about).split(), self.width, indent)
+        name_column_width = max(
+            (width for width in widths if width <= self.width * 2 // 5), default=4
+        )
+        indent = name_column_width + 2 * len(GAP)
+        for (name, description), width in zip(rows, widths, strict=True):
+            prefix = GAP + self.coloured(name, CYAN) + " " * (name_column_width - width) + GAP
+            if width > name_column_width and description:
+                lines.append(prefix.rstrip())
+                prefix = " " * indent
+            lines += wrap_with_hanging_indent(
+                prefix, escape_controls(description).split(), self.width, indent
+            )
         return lines
 
     def table(self, columns: list[list[str]], indent: int) -> list[str]:
@@ -118,33 +137,37 @@ class TerminalLayout(Layout):
         Return no lines if it cannot fit.
         """
         widths = [max(map(display_width, column)) for column in columns]
-        room = self.width - indent - len(GAP) * (len(columns) - 1)
-        widest = min(max(widths), room)
-        while widest >= NARROWEST_COLUMN and sum(min(width, widest) for width in widths) > room:
-            widest -= 1
-        if widest < min(NARROWEST_COLUMN, max(widths)):
+        available_width = self.width - indent - len(GAP) * (len(columns) - 1)
+        width_limit = min(max(widths), available_width)
+        while (
+            width_limit >= NARROWEST_COLUMN
+            and sum(min(width, width_limit) for width in widths) > available_width
+        ):
+            width_limit -= 1
+        if width_limit < min(NARROWEST_COLUMN, max(widths)):
             return []
         cells = [
-            [padded(cut(text, widest), min(width, widest)) for text in column]
+            [padded(cut(text, width_limit), min(width, width_limit)) for text in column]
             for column, width in zip(columns, widths, strict=True)
         ]
         header, *rows = (GAP.join(row).rstrip() for row in zip(*cells, strict=True))
         return [self.coloured(header, BOLD), *rows]
 
     def error(self, message: str, hint: str | None) -> str:
+        """Format an error and its hint, coloured and wrapped to the terminal's width."""
         lines: list[str] = []
         for line in escape_controls(message).split("\n"):
-            opening = " " * len("error: ") if lines else self.coloured("error:", RED) + " "
+            prefix = " " * len("error: ") if lines else self.coloured("error:", RED) + " "
             fits = display_width(line) + len("error: ") <= self.width
             lines += (
-                [opening + line]
+                [prefix + line]
                 if fits
-                else hanging(opening, line.split(" "), self.width, len("error: "))
+                else wrap_with_hanging_indent(prefix, line.split(" "), self.width, len("error: "))
             )
-        advice, found, example = escape_controls(hint or "").partition("Example: ")
-        opening = self.coloured("hint:", YELLOW) + " "
+        advice, example_label, example = escape_controls(hint or "").partition("Example: ")
+        prefix = self.coloured("hint:", YELLOW) + " "
         if advice:
-            lines += hanging(opening, advice.split(), self.width, len("hint: "))
-        if found:  # not wrapped, so that it can be pasted
-            lines.append((" " * len("hint: ") if advice else opening) + found + example)
+            lines += wrap_with_hanging_indent(prefix, advice.split(), self.width, len("hint: "))
+        if example_label:  # not wrapped, so that it can be pasted
+            lines.append((" " * len("hint: ") if advice else prefix) + example_label + example)
         return "\n".join(lines) + "\n"

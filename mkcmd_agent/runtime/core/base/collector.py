@@ -11,19 +11,19 @@ FIRST_COLLECTION_AT = 50_000  # new objects; imports make thousands, and none is
 
 def postpone_first_collection() -> None:
     """Raise the collector's threshold until its first run, then restore the usual one."""
-    usual = gc.get_threshold()
+    usual_thresholds = gc.get_threshold()
 
     def resume(*_: object) -> None:
         gc.callbacks.remove(resume)
         if gc.get_threshold()[0] == FIRST_COLLECTION_AT:
-            gc.set_threshold(*usual)
+            gc.set_threshold(*usual_thresholds)
 
-    if 0 < usual[0] < FIRST_COLLECTION_AT:
+    if 0 < usual_thresholds[0] < FIRST_COLLECTION_AT:
         gc.set_threshold(FIRST_COLLECTION_AT)
         gc.callbacks.append(resume)
 
 
-postpone_first_collection()  # at once: loading the rest of core.py would trigger several
+postpone_first_collection()  # now, or loading the rest of core.py would trigger collections
 
 
 def skip_collecting_start_up() -> None:

@@ -29,12 +29,13 @@ class Secrets:
         self.forms: list[str] = []  # longest first, so that none is cut up by a shorter one
 
     def redact(self, text: str) -> str:
-        if new := self.values - self.encoded_values:
+        """Replace each form of each secret with `***`, after encoding any new secrets."""
+        if new_secrets := self.values - self.encoded_values:
             forms = set(self.forms)
-            for secret in new:
+            for secret in new_secrets:
                 forms.update(*map(encoded_forms, secret_parts(secret)))
             self.forms = sorted(forms, key=len, reverse=True)
-            self.encoded_values |= new
+            self.encoded_values |= new_secrets
         for form in self.forms:
             if form in text:
                 text = redact_form(text, form)
@@ -61,17 +62,15 @@ def redact_form(text: str, form: str) -> str:
 
 
 def secret_parts(secret: str) -> set[str]:
-    """Return a secret and the parts of it that libraries show in errors, such as a
-    URL's password.
-    """
+    """Return a secret, and the parts of it that an error may show, such as a URL's password."""
     import re
     from urllib.parse import unquote
 
     parts = {secret, secret.strip()}
-    pieces = [line.strip() for line in secret.splitlines()]  # a traceback may indent each
-    pieces += secret.split()[-1:]  # after `Bearer`
+    pieces = [line.strip() for line in secret.splitlines()]  # a traceback may indent the lines
+    pieces += secret.split()[-1:]  # the token in `Bearer TOKEN`
     if "://" not in secret:
-        pieces.append(secret.partition(":")[2])  # after a user's name
+        pieces.append(secret.partition(":")[2])  # the password in `user:password`
     # An `@` after a `?` may be in the query, or end a password that was not quoted.
     for login_pattern in ("[^?#]*", ".*"):
         if url := re.fullmatch(rf"[\w+.-]+://(?:({login_pattern})@)?[^/?#]*(.*)", secret.strip()):
@@ -79,7 +78,7 @@ def secret_parts(secret: str) -> set[str]:
             password = login.partition(":")[2] or login
             parts |= {password, unquote(password), *re.split("[:@/?#]", password)[:1]}
             parts |= {
-                each for each in (path_and_query, *path_and_query.split("?")) if len(each) > 1
+                part for part in (path_and_query, *path_and_query.split("?")) if len(part) > 1
             }
             pieces += re.split(
                 "[:@/?#&=;]", f"{password}/{path_and_query}/{unquote(path_and_query)}"
@@ -98,10 +97,10 @@ def encoded_forms(part: str) -> set[str]:
     forms |= {repr(raw)[2:-1], ascii(part)[1:-1], shlex.quote(part).strip("'")}
     forms |= {repr(part)[1:-1], repr('"' + part)[2:-1]}  # without and with `\'`
     forms |= {json.dumps(part)[1:-1], json.dumps(part, ensure_ascii=False)[1:-1]}
-    forms |= {repr(each)[1:-1] for each in forms}  # an escaped form inside an exception
+    forms |= {repr(form)[1:-1] for form in forms}  # an escaped form inside an exception
     encoding = getattr(sys.stderr, "encoding", None) or "utf-8"
-    forms |= {each.encode(encoding, "backslashreplace").decode(encoding) for each in forms}
-    return {each for each in forms | base64_forms(raw) if each.strip()}
+    forms |= {form.encode(encoding, "backslashreplace").decode(encoding) for form in forms}
+    return {form for form in forms | base64_forms(raw) if form.strip()}
 
 
 def base64_forms(raw: bytes) -> set[str]:
@@ -111,11 +110,12 @@ def base64_forms(raw: bytes) -> set[str]:
     forms = set()
     for encode in (b64encode, urlsafe_b64encode):
         forms.add(encode(raw).decode())
-        for before in range(3):
-            # A character holds six bits. Those at the two ends also hold the neighbours'.
-            first, last = (before * 8 + 5) // 6, (before + len(raw)) * 8 // 6
+        for offset in range(3):
+            # A base64 character holds six bits. Leave out the characters at each end that also
+            # hold bits of the surrounding data.
+            first, last = (offset * 8 + 5) // 6, (offset + len(raw)) * 8 // 6
             if last - first >= MIN_UNBOUNDED_LENGTH:
-                forms.add(encode(bytes(before) + raw).decode()[first:last])
+                forms.add(encode(bytes(offset) + raw).decode()[first:last])
     return forms
 
 
@@ -159,15 +159,17 @@ def redact_standard_streams() -> None:
                 continue
             stream.flush()
             encoding = stream.encoding
-            below = RedactingStream(stream.fileno(), encoding)
+            redacting_buffer = RedactingStream(stream.fileno(), encoding)
         except (OSError, ValueError):  # closed, or not a file
             continue
-        # In place, since a log handler may hold this very object already.
-        io.TextIOWrapper.__init__(stream, below, encoding, "backslashreplace", write_through=True)
+        # Change the stream in place, since a log handler may already refer to this object.
+        io.TextIOWrapper.__init__(
+            stream, redacting_buffer, encoding, "backslashreplace", write_through=True
+        )
 
 
 def quote(value: object) -> str:
     """Format a value for an error message: quoted, redacted, on one line, and short."""
-    is_word = value is None or type(value) is bool
-    text = redact(as_text(value) if is_word else safe_text(repr, value))
+    is_null_or_bool = value is None or type(value) is bool
+    text = redact(as_text(value) if is_null_or_bool else safe_text(repr, value))
     return text if len(text) <= MAX_QUOTE_LENGTH else f"{text[:MAX_QUOTE_LENGTH]}..."

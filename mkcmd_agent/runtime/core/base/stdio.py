@@ -84,30 +84,31 @@ def claim_stdout() -> TextIO:
     Output from `print`, C code and child processes then goes to stderr, even in exit handlers.
     """
     for descriptor, name in enumerate(STREAM_NAMES):
-        if getattr(sys, name) is None:  # started with it closed; `dup` must not take its number
+        if getattr(sys, name) is None:  # closed at start; `dup` must not reuse its descriptor
             redirect_to_devnull(descriptor)
             reopen_stream(descriptor)
     if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
         for stream in (sys.stdin, sys.stdout, sys.stderr):  # a pipe gets the system's code page
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors=stream.errors)
-    encoding, private = sys.stdout.encoding, os.dup(1)
+    encoding, stdout_copy = sys.stdout.encoding, os.dup(1)
     os.dup2(2, 1)
     sys.stdout.flush()
     reopen_stream(1)  # on Windows, the old object could write only to a console
     if sys.platform != "win32":
-        for descriptor in (0, private):  # else a slow peer would cut a large input or result short
+        # On a non-blocking pipe, a large input or result could be cut short.
+        for descriptor in (0, stdout_copy):
             ignore_os_error(os.set_blocking, descriptor, True)
-        os.register_at_fork(after_in_child=lambda: os.dup2(2, private, inheritable=False))
-    pipe = StdoutPipe(open(private, "wb", buffering=0, closefd=False))
+        os.register_at_fork(after_in_child=lambda: os.dup2(2, stdout_copy, inheritable=False))
+    pipe = StdoutPipe(open(stdout_copy, "wb", buffering=0, closefd=False))
     return io.TextIOWrapper(pipe, encoding, "backslashreplace", "\n", line_buffering=True)
 
 
 def redirect_to_devnull(descriptor: int) -> None:
-    nothing = os.open(os.devnull, os.O_RDWR)
-    if nothing != descriptor:
-        os.dup2(nothing, descriptor)
-        os.close(nothing)
+    devnull = os.open(os.devnull, os.O_RDWR)
+    if devnull != descriptor:
+        os.dup2(devnull, descriptor)
+        os.close(devnull)
 
 
 def reopen_stream(descriptor: int) -> None:

@@ -27,6 +27,7 @@ def escape_controls(text: str, keep: str = "\n\t") -> str:
 
 
 def is_control(c: str) -> bool:
+    """Whether a character is a control character, a line separator or a lone surrogate."""
     return c < " " or "\x7f" <= c <= "\x9f" or c in "\u2028\u2029" or "\ud800" <= c <= "\udfff"
 
 
@@ -59,11 +60,13 @@ def closest_match(name: str, known: Iterable[str]) -> str | None:
     """Return the known name that a mistyped or shortened name most likely means, if any."""
     from difflib import get_close_matches
 
-    by_stem = {each.lstrip("-"): each for each in known}
+    by_stem = {candidate.lstrip("-"): candidate for candidate in known}
     stem = name.lstrip("-")[:100]
-    longer = [each for each in by_stem if len(stem) > 1 and each.startswith(stem)]
-    close = longer or get_close_matches(stem, by_stem, n=1, cutoff=0.7)
-    return by_stem[close[0]] if close else None
+    completions = [
+        candidate for candidate in by_stem if len(stem) > 1 and candidate.startswith(stem)
+    ]
+    matches = completions or get_close_matches(stem, by_stem, n=1, cutoff=0.7)
+    return by_stem[matches[0]] if matches else None
 
 
 def display_width(text: str) -> int:

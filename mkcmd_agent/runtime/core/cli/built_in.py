@@ -62,12 +62,13 @@ def indented_json(value: object, dump: Callable[[object], str], margin: str = ""
     text = "" if is_long else dump(value)
     if not isinstance(value, (dict, list)) or 0 < len(text) <= MAX_INLINE_LENGTH:
         return text
-    inner = margin + " "
+    inner_margin = margin + " "
     if isinstance(value, list):
-        lines = [inner + indented_json(item, dump, inner) for item in value]
+        lines = [inner_margin + indented_json(item, dump, inner_margin) for item in value]
         return "[\n" + ",\n".join(lines) + f"\n{margin}]"
     lines = [
-        f"{inner}{dump(key)}: {indented_json(item, dump, inner)}" for key, item in value.items()
+        f"{inner_margin}{dump(key)}: {indented_json(item, dump, inner_margin)}"
+        for key, item in value.items()
     ]
     return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
 
@@ -103,12 +104,14 @@ def help_command(
     match = app.router.topic(topic or ())
     ctx.command_name = match.name or "help"
     listing = app.argv_listing(match.name)
-    own = next((record for record in listing.records if record["name"] == match.name), None)
-    if match.route and not own:
+    topic_record = next(
+        (record for record in listing.records if record["name"] == match.name), None
+    )
+    if match.route and not topic_record:
         command_record(app.argv_command(match.route), app.name)  # raises why it is not listed
     if ctx.json:
-        return own or describe_document(app, listing)
-    return help_text(app, match.name, own, listing, ctx.layout)
+        return topic_record or describe_document(app, listing)
+    return help_text(app, match.name, topic_record, listing, ctx.layout)
 
 
 def built_in_commands(surfaces: str, own: CommandSource) -> BuiltInCommands:

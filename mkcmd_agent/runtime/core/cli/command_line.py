@@ -18,9 +18,11 @@ class CommandLine:
     def __init__(self, argv: list[str]) -> None:
         self.argv = argv
         # A flag is never another flag's value, so we can find these even in an invalid call.
-        head = argv[: argv.index("--")] if "--" in argv else argv
-        self.long_flags = {token.partition("=")[0] for token in head if token[:2] == "--"}
-        self.wants_help = "--help" in head or "-h" in head
+        before_double_dash = argv[: argv.index("--")] if "--" in argv else argv
+        self.long_flags = {
+            token.partition("=")[0] for token in before_double_dash if token[:2] == "--"
+        }
+        self.wants_help = "--help" in before_double_dash or "-h" in before_double_dash
         self.wants_lines = "--json-lines" in self.long_flags and "--json" not in self.long_flags
         self.lacks_command = False
 
@@ -54,9 +56,9 @@ class CommandLine:
         return words
 
     def width_of(self, token: str, app: App) -> int | None:
-        """Return how many of the next tokens are a flag's values.
+        """Return how many of the next tokens are the values of a global or shared flag.
 
-        None if it is a command's own flag.
+        Return None for any other flag, which must belong to a command.
         """
         flag, equals, _ = token.partition("=")
         if flag in GLOBAL_FLAGS or flag == "-h":
@@ -71,16 +73,14 @@ class CommandLine:
         return None
 
     def parse(self, ctx: CallContext) -> ArgvArguments:
-        """Find the command, record its name in `ctx`, and assign the other tokens to its
-        parameters.
-        """
+        """Find the command, record its name in `ctx`, and parse the other tokens for it."""
         app = ctx.app
-        by_index = self.leading_words(app)
-        words = list(by_index.values())
+        words_by_index = self.leading_words(app)
+        words = list(words_by_index.values())
         match = app.router.match(words)
         route, segments = match.route, match.segments
         tokens: list[str | None] = list(self.argv)
-        for index in list(by_index)[: match.taken]:
+        for index in list(words_by_index)[: match.taken]:
             tokens[index] = None
         if route is None and words[match.taken :]:
             previous = words[match.taken - 1] if match.taken else None
@@ -93,9 +93,11 @@ class CommandLine:
             tokens = [*match.name.split(), *self.fields_flag()]
         ctx.command_name = route_name(route)
         arguments = ArgvArguments(app.argv_command(route), app.name)
-        self.wants_lines &= "--json-lines" not in arguments.command.flags  # its own flag wins
+        self.wants_lines &= (
+            "--json-lines" not in arguments.command.flags
+        )  # unless the command has one
         ArgvParser(arguments, tokens).parse()
-        if "--help" in arguments.built_in and not self.wants_help:  # it was inside a bundle
+        if "--help" in arguments.built_in and not self.wants_help:  # as in `-vh`
             self.wants_help = True
             return self.parse(ctx)
         if "--json" in arguments.built_in and "--json-lines" in arguments.built_in:
@@ -125,7 +127,7 @@ class CommandLine:
     def check_bare_group(
         self, ctx: CallContext, group: str, words: list[str], tokens: list[str]
     ) -> None:
-        """Raise UsageError unless the call only names a group, in which case it gets the help."""
+        """Check a call that has no command. Raise UsageError unless it is just a group's name."""
         router = ctx.app.router
         if words and words[-1] != group.rpartition(" ")[2]:  # a segment's value, or else a typo
             message = (

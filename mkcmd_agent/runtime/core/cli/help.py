@@ -32,37 +32,44 @@ if TYPE_CHECKING:
 
 
 def help_text(
-    app: App, topic: str, own: CommandRecord | None, listing: Listing, layout: Layout
+    app: App, topic: str, topic_record: CommandRecord | None, listing: Listing, layout: Layout
 ) -> str:
-    """Return the help for the command `own`.
+    """Return the help for the command `topic_record`.
 
-    If that is None, for the group or the whole program.
+    If that is None, return the help for the group `topic`, or for the whole program.
     """
-    below = {name: text for name, text in listing.groups.items() if not is_in_group(topic, name)}
-    rows = command_rows([heading for heading in listing.headings if heading is not own], below)
-    if own is None:
+    subgroups = {
+        name: text for name, text in listing.groups.items() if not is_in_group(topic, name)
+    }
+    rows = command_rows(
+        [heading for heading in listing.headings if heading is not topic_record], subgroups
+    )
+    if topic_record is None:
         flags = [flag for record in listing.records[:1] for flag in record["flags"]]
         shared = [flag for flag in flags if is_shared_at(flag, topic)]
         return group_help(app, topic, listing.groups.get(topic, ""), rows, shared, layout)
-    sections = {**command_sections(own), "Commands": rows, "Global flags": global_rows()}
-    about = join_nonempty(
-        "\n\n", own["summary"], own["description"], deprecation_notice(own.get("deprecated"))
+    sections = {**command_sections(topic_record), "Commands": rows, "Global flags": global_rows()}
+    description = join_nonempty(
+        "\n\n",
+        topic_record["summary"],
+        topic_record["description"],
+        deprecation_notice(topic_record.get("deprecated")),
     )
-    return help_page(about, own["usage"], sections, layout)
+    return help_page(description, topic_record["usage"], sections, layout)
 
 
 def overview_text(app: App, layout: Layout) -> str:
-    """Return the top-level help of a large program: its groups, without importing their
-    commands.
-    """
+    """Return a large program's top-level help, without importing the commands in its groups."""
     names = [route_name(route) for route in app.commands.routes()]
     groups = dict.fromkeys(name.partition(" ")[0] for name in names if " " in name)
-    alone = [name for name in names if name.partition(" ")[0] not in groups]
+    ungrouped = [name for name in names if name.partition(" ")[0] not in groups]
     listing = (
-        app.catalog.listing(*alone).for_argv() if 0 < len(alone) <= MAX_LISTED_COMMANDS else None
+        app.catalog.listing(*ungrouped).for_argv()
+        if 0 < len(ungrouped) <= MAX_LISTED_COMMANDS
+        else None
     )
     rows = [(f"{word} ...", app.catalog.group_summary(word)) for word in groups]
-    rows += command_rows(listing.headings, {}) if listing else [(word, "") for word in alone]
+    rows += command_rows(listing.headings, {}) if listing else [(word, "") for word in ungrouped]
     advice = f"There are {len(names)} commands. `{app.name} GROUP --help` lists a group's commands"
     if app.built_in.surface("search"):
         advice += f", and `{app.name} help --search WORDS` finds the one for a task"
@@ -71,12 +78,12 @@ def overview_text(app: App, layout: Layout) -> str:
 
 def program_flags(app: App) -> list[ArgumentRecord]:
     """Return the flags of the program's own setup, without loading any command."""
-    shared = Command("help", lambda: None)
+    placeholder = Command("help", lambda: None)
     try:
-        shared.forward_flags_of(app.commands.setups_of(""))
+        placeholder.forward_flags_of(app.commands.setups_of(""))
     except InvalidCommand:
-        pass  # each command reports it
-    return command_record(shared, app.name, environment_values())["flags"]
+        pass  # running any command will report the broken setup
+    return command_record(placeholder, app.name, environment_values())["flags"]
 
 
 def group_help(
@@ -87,6 +94,7 @@ def group_help(
     shared: list[ArgumentRecord],
     layout: Layout,
 ) -> str:
+    """Return the help page for the group `topic`, or for the whole program if `topic` is empty."""
     sections = {"Commands": rows, "Shared flags": list(map(help_row, shared))}
     if not topic:
         about = join_nonempty("\n\n", f"{app.name} {app.version}", app.about, about)
@@ -130,9 +138,9 @@ def rows_with_fields(record: CommandRecord, entries: list[ArgumentRecord]) -> li
         schema = record["inputSchema"]["properties"].get(json_key(entry), {})
         schema = schema.get("items") or schema
         for key, field in schema.get("properties", {}).items():
-            need = "(required)" if key in schema.get("required", ()) else ""
-            about = join_nonempty(" ", *field.get("description", "").split(), need)
-            rows.append((f"  {key}: {field.get('type', 'json')}", about))
+            required_note = "(required)" if key in schema.get("required", ()) else ""
+            description = join_nonempty(" ", *field.get("description", "").split(), required_note)
+            rows.append((f"  {key}: {field.get('type', 'json')}", description))
     return rows
 
 
@@ -142,7 +150,9 @@ def command_sections(record: CommandRecord) -> dict[str, Sequence[Sequence[str]]
     return {
         "Arguments": rows_with_fields(record, record["positionals"]),
         "Flags": rows_with_fields(record, record["flags"]),
-        "Secrets": [(each["name"], each["description"]) for each in record.get("secrets") or ()],
+        "Secrets": [
+            (secret["name"], secret["description"]) for secret in record.get("secrets") or ()
+        ],
         "Result": [("a list of" if is_list else "keys", keys)] if keys else [],
         "Errors": list(record["errors"].items()),
         "Examples": [[example] for example in record["examples"]],
@@ -155,10 +165,11 @@ def help_row(entry: ArgumentRecord) -> tuple[str, str]:
     if "segment" in entry:
         notes = [f"stands in for {entry['segment']}"]
     if choices := list(map(as_text, entry.get("choices") or ())):
-        named = [
-            f"{n} ({c})" for n, c in zip(entry.get("choiceNames") or (), choices, strict=False)
+        named_choices = [
+            f"{name} ({choice})"
+            for name, choice in zip(entry.get("choiceNames") or (), choices, strict=False)
         ]
-        notes.append("one of: " + ", ".join(named or choices))
+        notes.append("one of: " + ", ".join(named_choices or choices))
     if "multiple" in entry or "count" in entry:
         notes.append("repeatable")
     for key in ("min", "max", "above", "below", "pattern", "env", "aliases", "default"):
@@ -179,13 +190,13 @@ def command_rows(headings: list[CommandSummary], groups: dict[str, str]) -> list
     ranks: dict[str, int] = {}  # each name, by where it first appears
     ranked_rows = []
     for heading in headings:
-        path: tuple[int, ...] = ()
+        sort_key: tuple[int, ...] = ()
         for name in (*parent_groups(heading["name"]), heading["name"]):
             is_new = name not in ranks
-            path += (ranks.setdefault(name, len(ranks)),)
+            sort_key += (ranks.setdefault(name, len(ranks)),)
             if is_new and name in groups:
-                ranked_rows.append((path, f"{name} ...", groups[name]))
+                ranked_rows.append((sort_key, f"{name} ...", groups[name]))
         summary = heading["summary"] + (" (deprecated)" if "deprecated" in heading else "")
-        ranked_rows.append((path, record_route(heading), summary))
+        ranked_rows.append((sort_key, record_route(heading), summary))
     ranked_rows.sort(key=lambda row: row[0])
     return [(name, summary) for _, name, summary in ranked_rows]

@@ -35,13 +35,13 @@ def run_cli(
         distribution: The name under which the program is installed. By default, `name`.
     """
 
-    def own_version() -> str:
-        known = version or app.catalog.manifest().get("programVersion")
-        return known or find_version(distribution or name, import_root())
+    def program_version() -> str:
+        known_version = version or app.catalog.manifest().get("programVersion")
+        return known_version or find_version(distribution or name, import_root())
 
-    own = PackageCommands(commands)
-    built_in = built_in_commands(join_nonempty(".", __spec__.parent, "surfaces"), own)
-    app = App(name, about, own_version, own, built_in, read_manifest_file)
+    package_commands = PackageCommands(commands)
+    built_in = built_in_commands(join_nonempty(".", __spec__.parent, "surfaces"), package_commands)
+    app = App(name, about, program_version, package_commands, built_in, read_manifest_file)
     if app_inspectors:
         app_inspectors.pop()(app)
         return 0
@@ -49,6 +49,7 @@ def run_cli(
 
 
 def run_app(app: App, argv: list[str]) -> int:
+    """Run one call of the program in this process, and return its exit code."""
     stdout = claim_stdout()
     skip_collecting_start_up()
     status = CliCall(app, argv, stdout).run()

@@ -31,6 +31,7 @@ class TextOutput:
         self.table: TabSeparated | None = None
 
     def emit(self, item: object) -> None:
+        """Write one item of a stream, with the command's `render` or as a tab-separated line."""
         if "render" in self.command.options:
             text = with_final_newline(self.rendered(item))
         else:
@@ -67,6 +68,7 @@ class JsonLinesOutput(TextOutput):
         self.write(self.dump(fields.pick_item(item) if fields else item) + "\n")
 
     def finish(self, result: object) -> Iterable[str]:
+        """Return the result as JSON lines. The items of a stream have been written already."""
         fields = self.arguments.fields
         if self.command.stream_item:
             if fields:
@@ -77,7 +79,7 @@ class JsonLinesOutput(TextOutput):
         try:
             return ["".join([self.dump(item) + "\n" for item in items])]
         except (ValueError, TypeError, RecursionError):
-            process_result(as_json_types, result)  # its error says which part is wrong
+            process_result(as_json_types, result)  # raises an error that names the invalid part
             raise
 
 
@@ -94,6 +96,7 @@ class JsonOutput(TextOutput):
         self.array.add(fields.pick_item(item) if fields else item)
 
     def finish(self, result: object) -> Iterable[str]:
+        """Return the success envelope, as pieces of text to write in order."""
         fields = self.arguments.fields
         if not self.command.stream_item:
             return [success_envelope(self.ctx, fields.pick(result) if fields else result)]
@@ -102,6 +105,7 @@ class JsonOutput(TextOutput):
         return self.pieces()
 
     def pieces(self) -> Iterator[str]:
+        """Yield the success envelope of a stream, piece by piece."""
         yield envelope_opening(self.ctx)
         yield from self.overflow.pieces()
         yield self.array.finish() + "}\n"
@@ -111,6 +115,7 @@ class JsonOutput(TextOutput):
 
 
 def envelope_opening(ctx: CallContext) -> str:
+    """Return the JSON of a success envelope, up to where the result's value starts."""
     return f'{{"ok":true,"command":{dump_json(ctx.command_name, ascii=True)},"result":'
 
 

@@ -47,9 +47,9 @@ def details_text(
 
 
 def text_lines(value: Any, layout: Layout, indent: int) -> list[str]:
-    """Format JSON data as lines:
+    """Format JSON data as lines of text.
 
-    `key: value` for an object, and a table for a list of flat objects.
+    An object becomes `key: value` lines, and a list of flat objects becomes a table.
     """
     if type(value) is dict:
         return object_lines(value, layout, indent)
@@ -63,19 +63,23 @@ def is_container(value: object) -> bool:
 
 
 def object_lines(entries: JsonObject, layout: Layout, indent: int) -> list[str]:
+    """Format an object as `key: value` lines, with nested values indented below their key."""
     lines = []
     for name, item in entries.items():
         key = layout.data(name)
-        below = [str(item)] if item in ([], {}) else text_lines(item, layout, indent + 2)
-        if len(below) > 1 or (item and is_container(item)):
+        value_lines = [str(item)] if item in ([], {}) else text_lines(item, layout, indent + 2)
+        if len(value_lines) > 1 or (item and is_container(item)):
             lines.append(f"{key}:")
-            lines += [f"  {line}" if line else "" for line in below]
+            lines += [f"  {line}" if line else "" for line in value_lines]
         else:
-            lines.append(f"{key}: {below[0]}" if below and below[0] else f"{key}:")
+            lines.append(
+                f"{key}: {value_lines[0]}" if value_lines and value_lines[0] else f"{key}:"
+            )
     return lines
 
 
 def list_lines(items: list[object], layout: Layout, indent: int) -> list[str]:
+    """Format a list item by item, with blank lines between them if any is a list or object."""
     needs_gaps = any(map(is_container, items))
     lines: list[str] = []
     for item in items:

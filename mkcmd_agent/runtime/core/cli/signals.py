@@ -17,9 +17,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
-DUPLICATE_SIGNAL_SECONDS = (
-    0.5  # a signal this soon after the first is a duplicate, as `timeout` sends
-)
+# A signal this soon after the first is a duplicate. The `timeout` program sends those.
+DUPLICATE_SIGNAL_SECONDS = 0.5
 UNWIND_SECONDS = 1.9  # after SIGTERM, until the command must have begun to unwind
 
 
@@ -32,23 +31,26 @@ def restore_in_forks(handlers: dict[int, Any]) -> None:
         return
     masks = {}  # by thread
 
-    def hold() -> None:
-        if _thread._count() == 1:  # only our watcher, which holds no lock that a child could need
+    def block_signals() -> None:
+        # Forking is safe if the only other thread is our signal watcher, which holds no locks.
+        if _thread._count() == 1:
             import warnings
 
             warnings.filterwarnings("ignore", "This process .* multi-threaded", DeprecationWarning)
         masks[_thread.get_ident()] = signal.pthread_sigmask(signal.SIG_BLOCK, handlers)
 
-    def release() -> None:
+    def unblock_signals() -> None:
         signal.pthread_sigmask(signal.SIG_SETMASK, masks.pop(_thread.get_ident()))
 
     def restore() -> None:
         signal.set_wakeup_fd(-1)
         for number, handler in handlers.items():
             signal.signal(number, handler)
-        release()
+        unblock_signals()
 
-    os.register_at_fork(before=hold, after_in_parent=release, after_in_child=restore)
+    os.register_at_fork(
+        before=block_signals, after_in_parent=unblock_signals, after_in_child=restore
+    )
 
 
 class SignalHandler:
@@ -61,23 +63,29 @@ class SignalHandler:
         self.received_at = 0.0
 
     def install(self) -> None:
-        numbers = [getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)]
-        before = {number: signal.getsignal(number) for number in numbers}
-        for number, handler in before.items():
+        """Handle each stop signal that is not ignored, and start the thread that watches them."""
+        signal_numbers = [getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)]
+        previous_handlers = {number: signal.getsignal(number) for number in signal_numbers}
+        for number, handler in previous_handlers.items():
             if handler != signal.SIG_IGN:
                 signal.signal(number, self.interrupt)
         if sys.platform == "win32":
             return
-        restore_in_forks(before)
+        restore_in_forks(previous_handlers)
+        # Python writes each signal's number to this pipe, even while the main thread is in C code.
         reader, writer = os.pipe()
         os.set_blocking(writer, False)
         signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
         try:
-            _thread.start_new_thread(self.watch, (reader, numbers))
+            _thread.start_new_thread(self.watch, (reader, signal_numbers))
         except RuntimeError:  # no threads are allowed here; the command can still run
             pass
 
     def interrupt(self, number: int, _frame: object) -> None:
+        """Cancel the call on the first signal.
+
+        A second signal ends the process: here on Windows, and in `watch` on other systems.
+        """
         if self.number is None:
             self.number, self.received_at = number, time.monotonic()
             self.cancellation.interrupt(number)
@@ -87,11 +95,16 @@ class SignalHandler:
         ):
             self.force_end(number)
 
-    def watch(self, reader: int, numbers: list[int]) -> None:
-        """Watch for signals in a thread. Python's own handlers wait while C code is running."""
+    def watch(self, reader: int, signal_numbers: list[int]) -> None:
+        """In a thread, read signals from the pipe, and end the process if the command is stuck.
+
+        A thread is needed because Python's signal handlers do not run while C code is running.
+        """
         if sys.platform != "win32":
-            signal.pthread_sigmask(signal.SIG_BLOCK, numbers)  # they must wake the main thread
-        first_at = None
+            signal.pthread_sigmask(
+                signal.SIG_BLOCK, signal_numbers
+            )  # leave them to the main thread
+        first_signal_time = None
         while True:
             try:
                 (number,) = os.read(reader, 1)
@@ -99,8 +112,8 @@ class SignalHandler:
                 return
             if signal.getsignal(number) != self.interrupt:  # the command has its own handler
                 continue
-            first_at = first_at or time.monotonic()
-            if time.monotonic() - first_at > DUPLICATE_SIGNAL_SECONDS:
+            first_signal_time = first_signal_time or time.monotonic()
+            if time.monotonic() - first_signal_time > DUPLICATE_SIGNAL_SECONDS:
                 self.force_end(number)
             elif number == signal.SIGTERM:
                 _thread.start_new_thread(self.end_unless_unwinding, (number,))
@@ -115,12 +128,13 @@ class SignalHandler:
         """End the process now. This works from any thread, even if the main thread is blocked."""
         try:
             self.cancellation.kill_children()
-            _thread.start_new_thread(self.give_up, ())  # it would block, if nobody is reading
+            # Write the error in a thread, since the write blocks if nobody reads the output.
+            _thread.start_new_thread(self.give_up, ())
             time.sleep(0.05)
             if sys.platform != "win32":
                 import ctypes
 
-                # `signal.signal` would refuse, off the main thread.
+                # Restore the default handler. `signal.signal` works only in the main thread.
                 ctypes.pythonapi.PyOS_setsig(number, None)
                 os.kill(os.getpid(), number)
         finally:

@@ -25,6 +25,7 @@ class TabSeparated:
         self.has_header = False
 
     def text(self, item: object) -> str:
+        """Return the line for one item, after a header line if the item has new keys."""
         data = as_json_types(item)
         if type(data) is list:
             return tab_line(data)
@@ -38,7 +39,7 @@ class TabSeparated:
 
 
 def tab_line(cells: list[object]) -> str:
-    return "\t".join([cell_text(each if is_flat(each) else dump_json(each)) for each in cells])
+    return "\t".join([cell_text(cell if is_flat(cell) else dump_json(cell)) for cell in cells])
 
 
 class JsonArray:
@@ -53,6 +54,7 @@ class JsonArray:
         self.texts: list[str] = []
 
     def add(self, item: object) -> None:
+        """Add an item. If the current piece of text is full, pass that to `spill` first."""
         text = self.dump(item)
         if self.length > PIECE_LENGTH:
             self.spill(self.opening + ",".join(self.texts))
@@ -61,6 +63,7 @@ class JsonArray:
         self.length += len(text)
 
     def finish(self) -> str:
+        """Return the text that has not been passed to `spill`, with the closing bracket."""
         return self.opening + ",".join(self.texts) + "]"
 
 

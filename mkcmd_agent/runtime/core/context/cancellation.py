@@ -77,6 +77,6 @@ class Cancellation:
 def cancel_pending_futures() -> None:
     """Cancel queued futures, so that leaving a `with ThreadPoolExecutor()` does not run them."""
     if futures := sys.modules.get("concurrent.futures"):
-        for each in gc.get_objects():
-            if type(each) is futures.Future:
-                each.cancel()
+        for candidate in gc.get_objects():
+            if type(candidate) is futures.Future:
+                candidate.cancel()

@@ -35,12 +35,12 @@ def start_program(
     options["stdin"] = subprocess.PIPE if has_input else subprocess.DEVNULL
     try:
         if sys.platform == "win32":
-            # Into a pipe, a Python child would write the system's code page.
+            # By default, a Python child writes to a pipe in the system's code page, not UTF-8.
             variables = {"PYTHONIOENCODING": "utf-8", **os.environ}
             variables |= {name.upper(): value for name, value in (env or {}).items()}
             return start_in_job(windows_command(words, cwd, variables), env=variables, **options)
         options["env"] = {**os.environ, **env} if env else None
-        # With a session of its own it has no terminal to prompt on, and can be ended whole.
+        # In a new session, the child cannot prompt at the terminal, and we can kill all it starts.
         child: Popen[Any] = subprocess.Popen(words, start_new_session=True, **options)
         return child
     except (OSError, ValueError) as error:
@@ -84,7 +84,10 @@ def kill_process_tree(leader: int, first_signal: int | None = None) -> None:
 
 
 def live_groups(session: int) -> set[int]:
-    """Return the running process groups of a session. `timeout` and shells make their own."""
+    """Return the process groups that are still running in a session.
+
+    There may be several, since shells and the `timeout` program create their own groups.
+    """
     if sys.platform == "win32":
         return set()
     if not os.path.exists("/proc/self/stat"):
@@ -95,7 +98,7 @@ def live_groups(session: int) -> set[int]:
             if os.getsid(int(name)) == session:
                 with open(f"/proc/{name}/stat", "rb") as stat:
                     state, _, group = stat.read().rpartition(b")")[2].split()[:3]
-                if state != b"Z":
+                if state != b"Z":  # a zombie has already exited
                     groups.add(int(group))
         except (OSError, ValueError):  # it has just ended
             pass

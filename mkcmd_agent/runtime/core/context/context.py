@@ -71,8 +71,8 @@ class Context:
         text = expand_home(os.fspath(path))
         resolved = Path(os.path.realpath(text))
         if self.root:
-            for each in path_interpretations(text) | path_interpretations(str(resolved)):
-                if not Path(os.path.realpath(each)).is_relative_to(self.root):
+            for interpretation in path_interpretations(text) | path_interpretations(str(resolved)):
+                if not Path(os.path.realpath(interpretation)).is_relative_to(self.root):
                     raise CliError(
                         f"{quote(os.fspath(path))} is outside the server's root.",
                         code="outside_root",

@@ -47,16 +47,18 @@ def run_program(
                 lambda: communicate(started, data, timeout),
                 lambda: kill_process_tree(started.pid, cancellation.signal_number),
             )
-        stdout, stderr = (each.decode(errors="surrogateescape") for each in output)
+        stdout, stderr = (captured.decode(errors="surrogateescape") for captured in output)
         if check and child.returncode:
             summary = f"{words[0]} exited with status {child.returncode}"
             raise program_error("program_failed", summary, stderr or stdout)
         return subprocess.CompletedProcess(words, child.returncode, stdout, stderr)
     except BaseException as error:
         if child:
-            number = cancellation.signal_number if cancellation.is_requested else signal.SIGTERM
+            signal_number = (
+                cancellation.signal_number if cancellation.is_requested else signal.SIGTERM
+            )
             with child:
-                kill_process_tree(child.pid, number)
+                kill_process_tree(child.pid, signal_number)
         if not isinstance(error, subprocess.TimeoutExpired):
             raise
         stderr = (error.stderr or b"").decode(errors="surrogateescape")

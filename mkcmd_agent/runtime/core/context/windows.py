@@ -27,7 +27,11 @@ def windows_command(words: list[str], cwd: Any, environment: Mapping[str, str]) 
     """
     folders = [cwd or "."] if os.path.dirname(words[0]) else os.get_exec_path(environment)
     endings = (".com", ".exe", *BATCH_ENDINGS)
-    names = [words[0]] if words[0].lower().endswith(endings) else [words[0] + e for e in endings]
+    names = (
+        [words[0]]
+        if words[0].lower().endswith(endings)
+        else [words[0] + ending for ending in endings]
+    )
     paths = (os.path.join(folder, name) for folder in folders if folder for name in names)
     path = next(filter(os.path.isfile, paths), None)
     if path is None:
@@ -57,6 +61,7 @@ def start_in_job(
     child = subprocess.Popen(words, creationflags=START_SUSPENDED, **options)
     child.job = subprocess.Handle(kernel.CreateJobObjectW(None, f"mkcmd-{child.pid}"))
     if dies_with_us:
+        # A JOBOBJECT_EXTENDED_LIMIT_INFORMATION struct, in which only LimitFlags is set.
         limits = (ctypes.c_uint32 * (36 if sys.maxsize > 2**32 else 28))(0, 0, 0, 0, KILL_ON_CLOSE)
         kernel.SetInformationJobObject(child.job, EXTENDED_LIMITS, limits, ctypes.sizeof(limits))
     kernel.AssignProcessToJobObject(child.job, child._handle)
@@ -65,6 +70,7 @@ def start_in_job(
 
 
 def end_job(pid: int) -> None:
+    """Kill a process that `start_in_job` started, and all its children."""
     kernel = import_module("ctypes").windll.kernel32
     if job := kernel.OpenJobObjectW(MAY_TERMINATE, False, f"mkcmd-{pid}"):
         kernel.TerminateJobObject(job, 1)

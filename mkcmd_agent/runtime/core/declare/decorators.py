@@ -78,12 +78,13 @@ def command(run: Any = None, /, **options: Any) -> Any:
     module = sys._getframe(1).f_globals.get("__name__")
 
     def attach(function: Any) -> Any:
-        earlier = getattr(function, "__command__", {})
+        earlier_options = getattr(function, "__command__", {})
         if type(function) is not type(attach) or function.__module__ != module:
             from functools import partial, update_wrapper
 
-            function = update_wrapper(partial(function), function)  # wrapped: others may use it too
-        function.__command__ = merge_options(earlier, options)
+            # Set the options on a wrapper, since other commands may use the same callable.
+            function = update_wrapper(partial(function), function)
+        function.__command__ = merge_options(earlier_options, options)
         return function
 
     return attach if run is None else attach(run)
@@ -120,7 +121,7 @@ def check_options(options: Options) -> None:
         if name not in OPTION_TYPES:
             known = ", ".join(OPTION_TYPES)
             raise TypeError(f"unknown option `{name}`; use {known}. Help goes in the docstring")
-        class_names = {each.__name__ for each in type(value).__mro__}
+        class_names = {base.__name__ for base in type(value).__mro__}
         if ({"function"} if callable(value) else class_names).isdisjoint(OPTION_TYPES[name]):
             example = ', such as {"not_found": "No such user."}' if name == "errors" else ""
             raise TypeError(f"`{name}` must be a {' or '.join(OPTION_TYPES[name])}{example}")

@@ -53,7 +53,7 @@ def import_route(package: str, route: str) -> ModuleType | None:
         if isinstance(error, ModuleNotFoundError) and error.name == name:
             return None
         problem = f"importing it failed with {exception_text(error)}"
-        for text in environment_values():  # the import failed before it could declare its secrets
+        for text in environment_values():  # any may be a secret that the module did not declare yet
             if text in problem and not os.path.isabs(text) and not isinstance(error, ImportError):
                 register_secret(text)
         raise InvalidCommand(name.replace(".", "/") + ".py", problem) from error
@@ -62,8 +62,16 @@ def import_route(package: str, route: str) -> ModuleType | None:
 def setups_in(module: ModuleType | None, *, defined_there: bool = False) -> list[Any]:
     """Return the `@setup` functions in a module. With `defined_there`, skip imported ones."""
     members = vars(module).values() if module else ()
-    functions = {f: None for f in members if type(f) is type(setups_in) and "__setup__" in vars(f)}
-    return [f for f in functions if not defined_there or sys.modules.get(f.__module__) is module]
+    functions = {
+        function: None
+        for function in members
+        if type(function) is type(setups_in) and "__setup__" in vars(function)
+    }
+    return [
+        function
+        for function in functions
+        if not defined_there or sys.modules.get(function.__module__) is module
+    ]
 
 
 class CommandSource:
@@ -97,13 +105,19 @@ class CommandSource:
         groups = {""}
         for route in (route for word in words for route in self.starting_with(word)):
             groups.update(
-                g for g in parent_groups(route_name(route)) if set(g.split()) <= set(words)
+                parent
+                for parent in parent_groups(route_name(route))
+                if set(parent.split()) <= set(words)
             )
         flags: dict[str, ParameterFlag] = {}
         for group in sorted(groups):
             try:
                 for setup in self.setups_of(group):
-                    flags |= {s.text: s for each in setup.own.values() for s in each.flags()}
+                    flags |= {
+                        flag.text: flag
+                        for parameter in setup.own.values()
+                        for flag in parameter.flags()
+                    }
             except InvalidCommand:
                 if not group:  # a group's own commands report its error
                     raise
@@ -119,6 +133,7 @@ class CommandSource:
         return self.loaded[route]
 
     def load(self, route: str) -> Command:
+        """Load a command, or raise InvalidCommand. A failure is not cached."""
         outcome = self.try_loading(route)
         if isinstance(outcome, InvalidCommand):
             del self.loaded[route]  # the author may fix it while an MCP server is running
@@ -135,9 +150,14 @@ class CommandSource:
     def routes_in(self, groups: Sequence[str]) -> list[str]:
         """Return the routes of the commands that have one of these names, or lie inside them."""
         routes = self.routes()
-        return [r for r in routes if any(is_in_group(route_name(r), each) for each in groups)]
+        return [
+            route
+            for route in routes
+            if any(is_in_group(route_name(route), group) for group in groups)
+        ]
 
     def group_summary(self, group: str) -> str:
+        """Return the summary from a group's docstring, or "" if the group cannot be imported."""
         try:
             module = import_route(self.package, group)
         except InvalidCommand:
@@ -164,6 +184,7 @@ class PackageCommands(CommandSource):
         return self.registry
 
     def read(self, route: str) -> Command:
+        """Import a route's module, and build a Command from its `run` and its groups' setups."""
         self.check_route(route)
         module = import_route(self.package, route)
         group = route_name(route).rpartition(" ")[0]
@@ -188,37 +209,46 @@ class PackageCommands(CommandSource):
         return Command(route, run, signature, self.setups_of(group))
 
     def setups_of(self, group: str) -> list[Setup]:
+        """Return the setups that run for the commands of a group, outermost first."""
         if group not in self.setups:
-            outer = self.setups_of(group.rpartition(" ")[0]) if group else []
+            outer_setups = self.setups_of(group.rpartition(" ")[0]) if group else []
             module = import_route(self.package, group)
-            found = [f for f in setups_in(module) if all(f is not each.run for each in outer)]
-            if len(found) > 1:
+            functions = [
+                candidate
+                for candidate in setups_in(module)
+                if all(candidate is not setup.run for setup in outer_setups)
+            ]
+            if len(functions) > 1:
                 raise InvalidCommand(
                     str(module and module.__file__),
                     "a group can have only one `@setup`; merge them",
                 )
-            own = [Setup(group, function, outer) for function in found]
-            if own and own[0].problems:
-                problem = f"the setup `{found[0].__name__}`: {'. '.join(own[0].problems)}"
-                raise InvalidCommand(own[0].file, problem)
-            self.setups[group] = outer + own
+            group_setups = [Setup(group, function, outer_setups) for function in functions]
+            if group_setups and group_setups[0].problems:
+                problem = (
+                    f"the setup `{functions[0].__name__}`: {'. '.join(group_setups[0].problems)}"
+                )
+                raise InvalidCommand(group_setups[0].file, problem)
+            self.setups[group] = outer_setups + group_setups
         return self.setups[group]
 
     def check_route(self, route: str) -> None:
+        """Raise InvalidCommand if the route is invalid, or shares its module with another."""
         file = "commands/__init__.py"
         if problem := route_problem(route):
             raise InvalidCommand(file, f"the route `{route}` is invalid: {problem}")
-        sharing = self.routes_of_module(module_key(route))
-        if len(sharing) > 1:
-            names = " and ".join(f"`{each}`" for each in sharing)
+        same_module = self.routes_of_module(module_key(route))
+        if len(same_module) > 1:
+            names = " and ".join(f"`{other}`" for other in same_module)
             raise InvalidCommand(
                 file, f"the routes {names} would use the same module; rename or remove one"
             )
 
     def routes_of_module(self, key: str) -> list[str]:
+        """Return the registered routes whose `module_key` is `key`."""
         if not self.loaded:  # for a single command, a scan is quicker than building the index
             last_word = key.rpartition(".")[2].rstrip("_").replace("_", "-")
-            return routes_by_module(each for each in self.routes() if last_word in each)[key]
+            return routes_by_module(route for route in self.routes() if last_word in route)[key]
         self.by_module = self.by_module or routes_by_module(self.routes())
         return self.by_module[key]
 
@@ -247,6 +277,7 @@ class BuiltInCommands(CommandSource):
         return import_route(self.package, name)
 
     def offers(self, route: str) -> bool:
+        """Whether a route is a built-in command that the author has not deleted or replaced."""
         if route in self.core:
             return True
         if route not in SURFACE_ROUTES or self.own.starting_with(route.partition(" ")[0]):
@@ -254,11 +285,12 @@ class BuiltInCommands(CommandSource):
         return import_route(self.package, route) is not None
 
     def read(self, route: str) -> Command:
+        """Build a built-in command. The `mcp` ones also accept the flags of the program's setup."""
         run = self.core.get(route) or vars(import_route(self.package, route))["run"]
         built_in = Command(route, run)
         if route.startswith("mcp "):
             try:
                 built_in.forward_flags_of(self.own.setups_of(""))
             except InvalidCommand:
-                pass  # each of the program's commands reports it
+                pass  # the program's own commands report the broken setup
         return built_in

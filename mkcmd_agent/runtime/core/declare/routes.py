@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 MAX_ROUTE_WORDS = 16
 CORE_ROUTES = ["describe", "help"]
 NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789-"
-# Python's, in lowercase. Importing `keyword` would slow each call.
+# Python's lowercase keywords. Importing `keyword` would slow each call.
 KEYWORDS = """and as assert async await break class continue def del elif else except finally for
     from global if import in is lambda nonlocal not or pass raise return try while with
     yield""".split()

@@ -17,10 +17,11 @@ HAS_VARARGS, HAS_KWARGS = 0x04, 0x08  # bits of `co_flags`
 IS_GENERATOR, IS_ASYNC = 0x20 | 0x200, 0x80 | 0x200
 
 
-def defaults_of(function: Any) -> Values:
-    code, trailing = function.__code__, function.__defaults__ or ()
-    names = code.co_varnames[code.co_argcount - len(trailing) : code.co_argcount]
-    return dict(zip(names, trailing, strict=False)) | (function.__kwdefaults__ or {})
+def parameter_defaults(function: Any) -> Values:
+    """Return the default values of a function's parameters, by name."""
+    code, positional_defaults = function.__code__, function.__defaults__ or ()
+    names = code.co_varnames[code.co_argcount - len(positional_defaults) : code.co_argcount]
+    return dict(zip(names, positional_defaults, strict=False)) | (function.__kwdefaults__ or {})
 
 
 class Signature:
@@ -39,19 +40,25 @@ class Signature:
             run = inner
             self.options = self.options or getattr(run, "__command__", Options())
         self.function, code = run, run.__code__
-        count = code.co_argcount + code.co_kwonlyargcount
-        declared = code.co_varnames
-        ordered = list(declared[min(self.bound, code.co_argcount) : code.co_argcount])
-        self.by_position = [name for name in declared[: code.co_posonlyargcount] if name in ordered]
-        self.varargs_name = declared[count] if code.co_flags & HAS_VARARGS else None
-        has_keywords = code.co_flags & HAS_KWARGS
-        self.kwargs_name = declared[count + bool(self.varargs_name)] if has_keywords else None
-        self.names = [
-            *ordered,
-            *filter(None, [self.varargs_name]),
-            *declared[code.co_argcount : count],
+        named_count = code.co_argcount + code.co_kwonlyargcount
+        variable_names = code.co_varnames
+        positional_names = list(
+            variable_names[min(self.bound, code.co_argcount) : code.co_argcount]
+        )
+        self.by_position = [
+            name for name in variable_names[: code.co_posonlyargcount] if name in positional_names
         ]
-        self.passed_by_position = ordered if self.varargs_name else self.by_position
+        self.varargs_name = variable_names[named_count] if code.co_flags & HAS_VARARGS else None
+        has_keywords = code.co_flags & HAS_KWARGS
+        self.kwargs_name = (
+            variable_names[named_count + bool(self.varargs_name)] if has_keywords else None
+        )
+        self.names = [
+            *positional_names,
+            *filter(None, [self.varargs_name]),
+            *variable_names[code.co_argcount : named_count],
+        ]
+        self.passed_by_position = positional_names if self.varargs_name else self.by_position
         self.yields = bool(code.co_flags & IS_GENERATOR)
 
     def unwrap(self, run: Any) -> Any:
@@ -72,7 +79,7 @@ class Signature:
             self.bound += 1
             return run.__func__
         if kind == "builtins.function":
-            self.defaults = defaults_of(run) | self.defaults
+            self.defaults = parameter_defaults(run) | self.defaults
             self.is_async |= bool(run.__code__.co_flags & IS_ASYNC)
             self.doc = self.doc or run.__doc__
             return getattr(run, "__wrapped__", run)

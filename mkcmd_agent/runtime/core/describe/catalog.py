@@ -29,6 +29,7 @@ class Manifest(TypedDict):
 
 
 def parse_manifest(data: bytes | None) -> Manifest:
+    """Parse the manifest, or return an empty one for None. Raise CliError if it is unusable."""
     if data is None:
         return {"version": MANIFEST_VERSION, "commands": {}, "groups": {}}
     import json
@@ -74,10 +75,10 @@ class Listing:
         self, entries: list[CommandRecord | BrokenCommand], summarise: Callable[[str], str]
     ) -> None:
         self.entries = entries
-        self.records = [each for each in entries if not isinstance(each, BrokenCommand)]
-        self.broken = [each for each in entries if isinstance(each, BrokenCommand)]
+        self.records = [entry for entry in entries if not isinstance(entry, BrokenCommand)]
+        self.broken = [entry for entry in entries if isinstance(entry, BrokenCommand)]
         self.headings: list[CommandSummary] = [
-            each.heading() if isinstance(each, BrokenCommand) else each for each in entries
+            entry.heading() if isinstance(entry, BrokenCommand) else entry for entry in entries
         ]
         self.groups: dict[str, str] = {}
         for heading in self.headings:
@@ -88,7 +89,9 @@ class Listing:
     def for_argv(self) -> Listing:
         """Return the listing without the commands that are only MCP tools."""
         entries = [
-            e for e in self.entries if isinstance(e, BrokenCommand) or e.get("cli") is not False
+            entry
+            for entry in self.entries
+            if isinstance(entry, BrokenCommand) or entry.get("cli") is not False
         ]
         if len(entries) == len(self.entries):
             return self
@@ -121,13 +124,15 @@ class Catalog:
         """List the commands in these groups, or all of them, followed by the `extra` commands."""
         stored = self.manifest().get("commands", {})
         routes = self.commands.routes_in(topics) if any(topics) else self.commands.routes()
-        for route in routes:  # first, as an import may load a `.env` file
+        for route in routes:  # import before reading the environment: it may load a `.env` file
             if route not in stored:
                 self.commands.try_loading(route)
-        private = environment_values()
-        entries = [stored.get(route) or self.entry(route, private) for route in routes]
+        env_values = environment_values()
+        entries = [stored.get(route) or self.entry(route, env_values) for route in routes]
         entries += [command_record(command, self.program) for command in extra]
         listing = Listing(entries, self.group_summary)
-        if collisions := tool_collisions((r["name"], tool_name(r)) for r in listing.records):
+        if collisions := tool_collisions(
+            (record["name"], tool_name(record)) for record in listing.records
+        ):
             raise collisions[0]
         return listing

@@ -115,6 +115,7 @@ class BrokenCommand:
 
 
 def record_route(heading: CommandSummary) -> str:
+    """Return a command's route. A record has a `route` only if that differs from its name."""
     return heading.get("route") or heading["name"]
 
 
@@ -135,38 +136,42 @@ def deprecation_notice(note: bool | str | None) -> str:
 def command_record(command: Command, program: str, private: Collection[str] = ()) -> CommandRecord:
     """Build a command's record. A default that contains one of the `private` texts is left out."""
     doc, options = command.docstring(), command.options
-    entries = dict(doc.entries)
+    help_by_name = dict(doc.entries)
     for setup in (*command.setups, *command.forwarded_setups):
-        entries |= setup.docstring().entries
+        help_by_name |= setup.docstring().entries
     flags: list[ArgumentRecord] = []
     positionals: list[ArgumentRecord] = []
     secrets: list[SecretRecord] = []
     properties, required = {}, []
     for name, parameter in command.parameters.items():
-        about = parameter_help(parameter, entries.get(name) or entries.get(parameter.key, ""))
-        is_needed, variable = parameter.default is ABSENT, parameter.param.env
+        description = parameter_help(
+            parameter, help_by_name.get(name) or help_by_name.get(parameter.key, "")
+        )
+        is_required, variable = parameter.default is ABSENT, parameter.param.env
         if parameter.param.secret and variable:
             secrets.append(
                 {
                     "name": variable,
                     "key": parameter.key,
-                    "required": is_needed,
-                    "description": about,
+                    "required": is_required,
+                    "description": description,
                 }
             )
             continue
-        schema = properties[parameter.key] = property_schema(parameter, about, private)
+        schema = properties[parameter.key] = property_schema(parameter, description, private)
         entry = argument_record(
-            parameter, about, private, schema, is_segment=name in command.segments
+            parameter, description, private, schema, is_segment=name in command.segments
         )
         if name in command.forwarded:
-            entry["required"] = is_needed = False
+            entry["required"] = is_required = False
         (positionals if parameter.positional else flags).append(entry)
-        if is_needed and not variable:
+        if is_required and not variable:
             required.append(parameter.key)
     if command.confirm:
-        about = "Confirm that it may go ahead."
-        flags.append({"name": "--yes", "type": "boolean", "required": False, "description": about})
+        description = "Confirm that it may go ahead."
+        flags.append(
+            {"name": "--yes", "type": "boolean", "required": False, "description": description}
+        )
     usage = [usage_word(entry) for entry in (*positionals, *flags) if "segment" not in entry]
     record: CommandRecord = {
         "name": command.name,
@@ -196,6 +201,7 @@ def command_record(command: Command, program: str, private: Collection[str] = ()
 
 
 def confirmation(command: Command) -> Literal["always", "sometimes"] | None:
+    """Return when a command requires `--yes`, or None if it never does."""
     if callable(command.confirm):
         return "sometimes"
     return "always" if command.confirm else None
@@ -203,27 +209,36 @@ def confirmation(command: Command) -> Literal["always", "sometimes"] | None:
 
 def parameter_help(parameter: Parameter, entry: str) -> str:
     """Return a parameter's help, from its Param or `Field` and its `entry` in the docstring."""
-    own = parameter.param.help or ""
-    if parameter.overrides_docstring or entry.rstrip(".").lower() in own.lower():
-        return own
-    return entry if own.rstrip(".").lower() in entry.lower() else f"{own.rstrip('.')}. {entry}"
+    param_help = parameter.param.help or ""
+    if parameter.overrides_docstring or entry.rstrip(".").lower() in param_help.lower():
+        return param_help
+    return (
+        entry
+        if param_help.rstrip(".").lower() in entry.lower()
+        else f"{param_help.rstrip('.')}. {entry}"
+    )
 
 
 def visible_default(default: object, private: Collection[str]) -> object:
-    """Return a default as JSON, or None if showing it could leak a secret."""
+    """Return a default as JSON, or None if it contains a secret or one of the `private` texts."""
     value = json_or_none(default)
     text = "\0".join(strings_in(value))
-    is_private = text and (redact(text) != text or any(each in text for each in private))
+    is_private = text and (
+        redact(text) != text or any(private_text in text for private_text in private)
+    )
     return None if is_private else value
 
 
-def property_schema(parameter: Parameter, about: str, private: Collection[str]) -> JsonObject:
+def property_schema(
+    parameter: Parameter, parameter_description: str, private: Collection[str]
+) -> JsonObject:
+    """Return a parameter's JSON Schema, with its help and any default that is safe to show."""
     schema = parameter.shape.schema(output=False)
     if parameter.default is None:
         schema.pop("nullable", None)  # null then means "not given", as it does for any type
     default = visible_default(parameter.default, private)
-    of_its_type = schema.get("description", "").removeprefix(parameter.param.help or "")
-    description = join_nonempty(" ", about, of_its_type.strip())
+    type_description = schema.get("description", "").removeprefix(parameter.param.help or "")
+    description = join_nonempty(" ", parameter_description, type_description.strip())
     return schema | without_none({"default": default, "description": description or None})
 
 
@@ -238,20 +253,30 @@ def json_key(entry: ArgumentRecord) -> str:
 
 def argument_record(
     parameter: Parameter,
-    about: str,
+    description: str,
     private: Collection[str],
     schema: JsonObject,
     *,
     is_segment: bool,
 ) -> ArgumentRecord:
+    """Build the record of a flag or positional.
+
+    A default that contains one of the `private` texts is left out.
+    """
     flag, param, item = parameter.flag, parameter.param, parameter.item
     default = parameter.default if flag.default is None else flag.default
     choices = item.choices if isinstance(item, UnionShape) else []
 
-    def limit(own: object, *keywords: str) -> object:
-        """Return our own limit, or else the one that pydantic has put in the schema."""
-        found = [schema[key] for key in keywords if key in schema and "prefixItems" not in schema]
-        return as_json_types(own) if own is not None or not found else found[0]
+    def limit(param_limit: object, *keywords: str) -> object:
+        """Return the limit from Param, or else the one that pydantic has put in the schema."""
+        schema_limits = [
+            schema[key] for key in keywords if key in schema and "prefixItems" not in schema
+        ]
+        return (
+            as_json_types(param_limit)
+            if param_limit is not None or not schema_limits
+            else schema_limits[0]
+        )
 
     entry: ArgumentRecord = {
         "name": parameter.word if parameter.positional else parameter.spelling,
@@ -274,7 +299,7 @@ def argument_record(
         "below": limit(None, "exclusiveMaximum", "formatExclusiveMaximum"),
         "pattern": schema.get("pattern") or schema.get("x-pattern"),
         "env": param.env,
-        "description": about,
+        "description": description,
         "segment": f"<{parameter.name}>" if is_segment else None,
         "mcp": None if parameter.on_mcp else False,
         "shared": parameter.shared_by,
@@ -315,7 +340,7 @@ def argv_form(entry: ArgumentRecord, value: str | None = None) -> str:
 
 def usage_word(entry: ArgumentRecord) -> str:
     """Return a flag or positional as the usage line shows it, such as `[--tag <string>]...`."""
-    # Usage is all that the skill and `builtins` show, so it names a few choices.
+    # Name the choices if they are short, since the skill and `builtins` show only the usage line.
     choices = "|".join(map(as_text, entry.get("choiceNames") or entry.get("choices") or ()))
     word = argv_form(entry, one_line(choices) if len(choices) <= MAX_CHOICES_IN_USAGE else None)
     return (word if entry["required"] else f"[{word}]") + (

@@ -33,6 +33,7 @@ class ArgvParser:
         self.tokens = list(reversed(tokens))  # a stack, with the next one on top
 
     def parse(self) -> None:
+        """Read all tokens into `self.arguments`, and record each problem instead of raising."""
         tokens = self.tokens
         words: list[str] = []
         while tokens:
@@ -52,14 +53,17 @@ class ArgvParser:
         self.place_positionals(words)
 
     def place_positionals(self, words: list[str]) -> None:
+        """Assign the words to the positional parameters in order, and report any extra words."""
         for parameter in self.command.positionals:
-            if words and parameter.name not in self.arguments.values:  # else its flag gave it
+            if words and parameter.name not in self.arguments.values:  # not already set by a flag
                 width = parameter.shape.width
-                taken = len(words) if parameter.repeats else width
-                values: list[Any] = words[:taken]
+                word_count = len(words) if parameter.repeats else width
+                values: list[Any] = words[:word_count]
                 if width > 1:
-                    values = [values[start : start + width] for start in range(0, taken, width)]
-                value, words = values if parameter.repeats else values[0], words[taken:]
+                    values = [
+                        values[start : start + width] for start in range(0, word_count, width)
+                    ]
+                value, words = values if parameter.repeats else values[0], words[word_count:]
                 self.arguments.set_value(parameter, value, ValueOrigin("argv", parameter.spelling))
         for word in words:
             self.problems.add(f"Unexpected argument: {quote(word)}.")
@@ -93,13 +97,18 @@ class ArgvParser:
         return spelling.width if spelling else 0 if flag == "-h" else None
 
     def read_flags(self, token: str) -> None:
+        """Read a token that is one flag or a bundle such as `-abc`, or report it as unknown."""
         flag, equals, attached = token.partition("=")
         if self.is_declared(flag):
             return self.read_flag(flag, attached if equals else None)
         if is_long_flag(token) and (spelling := self.other_spelling(flag)):
             return self.read_own_flag(spelling, attached if equals else None)
-        meant = self.intended_long_flag(token)
-        if token[0] == "-" and not meant and (bundle := split_short_flags(token, self.width_of)):
+        intended_flag = self.intended_long_flag(token)
+        if (
+            token[0] == "-"
+            and not intended_flag
+            and (bundle := split_short_flags(token, self.width_of))
+        ):
             self.tokens.append(None)  # only the last flag of a bundle may take the next token
             for letter, value in bundle[:-1]:
                 self.read_flag(letter, value)
@@ -110,26 +119,28 @@ class ArgvParser:
             self.take_value()  # probably its value, which needs no error of its own
 
     def other_spelling(self, flag: str) -> ParameterFlag | None:
-        """Resolve an unambiguous variant of a flag:
+        """Find the parameter for a flag that is spelled another way, such as `--dry_run`.
 
-        `--dry_run`, or a positional's or JSON key's name.
+        The name of a positional or of a JSON key is accepted as a flag too.
         """
         dashed = flag.replace("_", "-")
         if known := self.command.flags.get(dashed):
             return known
-        for each in self.command.by_key.values():
-            names = (each.word, each.key.replace("_", "-"))
+        for parameter in self.command.by_key.values():
+            names = (parameter.word, parameter.key.replace("_", "-"))
             if dashed[2:] in names and not self.is_declared(dashed):
-                return ParameterFlag(flag, each, each.flag_width())
+                return ParameterFlag(flag, parameter, parameter.flag_width())
         return None
 
     def read_flag(self, flag: str, attached: str | None) -> None:
+        """Read one declared flag. `attached` is the value in the same token, as in `--a=1`."""
         if spelling := self.command.flags.get(flag):
             self.read_own_flag(spelling, attached)
         else:
             self.read_built_in_flag("--help" if flag == "-h" else flag, attached)
 
     def read_own_flag(self, spelling: ParameterFlag, attached: str | None) -> None:
+        """Read one of the command's own flags, and store the value of its parameter."""
         flag, parameter, values = spelling.text, spelling.parameter, self.arguments.values
         origin = ValueOrigin("argv", flag)
         self.arguments.origins.setdefault(parameter.name, origin)
@@ -139,18 +150,20 @@ class ArgvParser:
         elif not spelling.width:
             if self.check_no_value(flag, attached, f", or --no-{parameter.word} to turn it off"):
                 self.arguments.set_value(parameter, not spelling.negates, origin)
-        elif (value := self.words_of(spelling, attached)) is not None:
+        elif (value := self.take_flag_words(spelling, attached)) is not None:
             if not parameter.repeats or flag == parameter.file_flag:
                 self.arguments.set_value(parameter, value, origin)
             elif type(values.setdefault(parameter.name, [])) is list:
                 values[parameter.name].append(value)
-            else:  # its file was given too
+            else:  # --NAME-file has set this parameter too
                 self.arguments.set_value(parameter, value, origin)
 
-    def words_of(self, spelling: ParameterFlag, attached: str | None) -> str | list[str] | None:
+    def take_flag_words(
+        self, spelling: ParameterFlag, attached: str | None
+    ) -> str | list[str] | None:
         """Consume the value of a flag: one word, or a list of words for a tuple."""
         flag, parameter = spelling.text, spelling.parameter
-        first = self.value_of(
+        first = self.take_flag_value(
             flag, attached, parameter.spelling if flag == parameter.short else flag
         )
         if first is None or spelling.width == 1:
@@ -163,11 +176,12 @@ class ArgvParser:
         return words
 
     def read_built_in_flag(self, flag: str, attached: str | None) -> None:
+        """Read a flag that the core handles, such as `--json`, into `arguments.built_in`."""
         built_in = self.arguments.built_in
         if flag not in GLOBAL_FLAGS or not GLOBAL_FLAGS[flag].value:
             if self.check_no_value(flag, attached):
                 built_in[flag] = ""
-        elif (value := self.value_of(flag, attached, flag)) is not None:
+        elif (value := self.take_flag_value(flag, attached, flag)) is not None:
             if flag in built_in:
                 self.problems.add(f"{flag} was given more than once.", "Give it once.")
             built_in[flag] = value
@@ -190,14 +204,25 @@ class ArgvParser:
         if switch in GLOBAL_FLAGS or word.lower() not in TRUE_WORDS + FALSE_WORDS:
             return False
         positionals = self.command.positionals
-        if any(isinstance(p.item, ChoiceShape) and word in p.item.spellings for p in positionals):
+        if any(
+            isinstance(positional.item, ChoiceShape) and word in positional.item.spellings
+            for positional in positionals
+        ):
             return False
-        if word.isdigit() and positionals:  # an id, unless it could slip in beside the others
-            open_ended = [p for p in positionals if p.repeats or not self.arguments.is_required(p)]
-            return any(p.item.label not in ("integer", "number", "decimal") for p in open_ended)
+        if word.isdigit() and positionals:  # 0 or 1 may be a positional, such as an id
+            # Treat it as a mistake only if an optional or repeated non-number could absorb it.
+            open_ended = [
+                positional
+                for positional in positionals
+                if positional.repeats or not self.arguments.is_required(positional)
+            ]
+            return any(
+                positional.item.label not in ("integer", "number", "decimal")
+                for positional in open_ended
+            )
         return True
 
-    def value_of(self, flag: str, attached: str | None, long_form: str) -> str | None:
+    def take_flag_value(self, flag: str, attached: str | None, long_form: str) -> str | None:
         """Return the flag's attached value or the next token.
 
         If it has neither, record a problem.
@@ -210,9 +235,7 @@ class ArgvParser:
         return value
 
     def hint_for_common_flag(self, flag: str, following: str | None) -> str | None:
-        """Return a hint for a flag that other programs have, such as `--format json` or
-        `--force`.
-        """
+        """Return a hint for a flag that other programs have, such as `--format json`."""
         if flag in ("--format", "--output", "--output-format", "-o", "-f") and following:
             if following.lower() in ("json", "jsonl", "ndjson"):
                 return "Use --json." if following.lower() == "json" else "Use --json-lines."
@@ -225,16 +248,22 @@ class ArgvParser:
         return "Use --json-fields a,b." if flag in ("--fields", "--jq", "--select") else None
 
     def report_unknown(self, flag: str, following: str | None) -> None:
+        """Record an unknown flag as a problem, with a hint about what was probably meant."""
         if hint := self.hint_for_common_flag(flag, following):
             return self.problems.add(f"Unknown flag: {quote(flag)}.", hint)
-        own = self.command.flags
-        known = [text for text, spelling in own.items() if not spelling.negates]
+        command_flags = self.command.flags
+        known = [text for text, spelling in command_flags.items() if not spelling.negates]
         known += filter(self.command.is_built_in_flag, ["--yes", *GLOBAL_FLAGS])
-        meant = self.problems.add_unknown("flag", flag, known, self.intended_long_flag(flag))
-        if meant in own:
-            self.arguments.origins.setdefault(own[meant].parameter.name, ValueOrigin("argv", meant))
+        intended_flag = self.problems.add_unknown(
+            "flag", flag, known, self.intended_long_flag(flag)
+        )
+        if intended_flag in command_flags:  # do not also report that flag as missing
+            self.arguments.origins.setdefault(
+                command_flags[intended_flag].parameter.name, ValueOrigin("argv", intended_flag)
+            )
         self.hint_at_double_dash(flag)
 
     def hint_at_double_dash(self, word: str) -> None:
+        """Suggest `--` before a word, if it could have been meant as a positional."""
         if self.command.positionals and not self.problems.is_full():
             self.problems.add_hint(f"If {quote(word)} is an argument, put `--` before it.")

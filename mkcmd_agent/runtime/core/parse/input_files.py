@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def read_bytes(path: str, flag: str) -> bytes:
+    """Read the file that was given to `flag`, or stdin for `-`. Raise UsageError on failure."""
     hint = f"Give {flag} a file of up to 16 MiB, or pipe one in with `-`."
     is_stdin = path == "-"
     if is_stdin and os.isatty(0):
@@ -31,6 +32,7 @@ def read_bytes(path: str, flag: str) -> bytes:
 
 
 def read_text(path: str, flag: str) -> str:
+    """Read the file that was given to `flag`, or stdin for `-`, as UTF-8 text."""
     try:
         text = io.TextIOWrapper(io.BytesIO(read_bytes(path, flag)), "utf-8-sig").read()
         if "\0" not in text:  # UTF-16 with no byte-order mark decodes, into nonsense

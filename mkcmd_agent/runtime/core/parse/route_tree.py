@@ -27,6 +27,7 @@ class RouteNode:
     """A node in the tree of commands: the routes that still match after `depth` words."""
 
     def __init__(self, partials: list[PartialRoute], depth: int) -> None:
+        """Sort the routes by what each needs next: a fixed word, a segment, or nothing."""
         self.partials, self.depth = partials, depth
         self.complete: PartialRoute | None = None  # the first route that needs no further word
         self.by_next_word: dict[str, list[PartialRoute]] = {}
@@ -89,10 +90,10 @@ def match_words(node: RouteNode, words: list[str]) -> RouteMatch:
     best = RouteMatch(None, "", 0, {})
     for word in words:
         after_word = node.after_word(word)
-        following = after_word or node.after_segment()
-        if following is None:
+        next_node = after_word or node.after_segment()
+        if next_node is None:
             break
-        node = following
+        node = next_node
         if partial := node.complete:
             segments = {name: words[index] for name, index in partial.segments.items()}
             best = RouteMatch(partial.route, route_name(partial.route), node.depth, segments)

@@ -26,6 +26,7 @@ class Router:
         return len(self.own.routes()) > MAX_LISTED_COMMANDS
 
     def match(self, words: list[str]) -> RouteMatch:
+        """Return the built-in or project command, or the group, that the first words name."""
         first = words[0] if words else ""
         if first not in self.trees:
             routes = self.built_in.starting_with(first) or self.own.starting_with(first)
@@ -55,15 +56,15 @@ class Router:
 
         def similar_command(entered_words: list[str], names: Iterable[str]) -> str | None:
             """Find a command with similar words, but not the group that the caller is in."""
-            found: str | None = (
+            similar: str | None = (
                 search.intended_command([group, *entered_words], names) if search else None
             )
-            return found if found and not is_in_group(group, found) else None
+            return similar if similar and not is_in_group(group, similar) else None
 
         routes = {route_name(route): route for route in self.own.routes()}
         if previous is not None and previous not in group.split():
-            if meant := similar_command([previous], routes):
-                return f"Did you mean {routes[meant]}?"
+            if intended := similar_command([previous], routes):
+                return f"Did you mean {routes[intended]}?"
         name = join_nonempty(" ", group, words[0])
         if name == "version":
             return "Use --version."
@@ -71,18 +72,20 @@ class Router:
             remedy = f'add "{name}" to COMMANDS, or run `mkcmd-agent check --fix`'
             return f"Its module exists, but is not registered: {remedy}."
         names = [*routes, *map(route_name, self.built_in.routes())]
-        if meant := similar_command(words, names):
-            meant = meant.removeprefix(f"{group} ")
+        if intended := similar_command(words, names):
+            intended = intended.removeprefix(f"{group} ")
         else:
             depth = len(group.split())
-            below = [
-                each.split()[depth:] for each in names if not group or is_in_group(each, group)
+            names_in_group = [
+                full_name.split()[depth:]
+                for full_name in names
+                if not group or is_in_group(full_name, group)
             ]
-            meant = closest_match(words[0], [rest[0] for rest in below if rest])
+            intended = closest_match(words[0], [rest[0] for rest in names_in_group if rest])
         hint = self.help_hint(group)
-        if search and not meant and len(names) > MAX_LISTED_COMMANDS:
+        if search and not intended and len(names) > MAX_LISTED_COMMANDS:
             hint = f"Run `{self.program} help --search WORDS` to find the command."
-        return join_nonempty(" ", meant and f"Did you mean {meant}?", hint)
+        return join_nonempty(" ", intended and f"Did you mean {intended}?", hint)
 
     def unknown_command(
         self, group: str, words: list[str], previous: str | None = None

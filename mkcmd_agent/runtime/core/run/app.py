@@ -67,9 +67,7 @@ class App:
         return os.environ.get(f"{self.env_prefix}_{name}", "").lower() not in ("", *FALSE_WORDS)
 
     def layout_for(self, descriptor: int) -> Layout:
-        """Return the layout for output to a descriptor, which depends on whether it is
-        a terminal.
-        """
+        """Return the layout for a file descriptor: one for a terminal, or else plain text."""
         if not os.isatty(descriptor):
             return Layout()
         terminal = self.built_in.surface("terminal")

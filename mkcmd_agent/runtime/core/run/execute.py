@@ -46,7 +46,7 @@ def execute(
     }
     ctx.has_begun_to_write = not command.options.get("read_only")
     coroutine = Invocation(command, values, ctx, emit).with_setups()
-    if any(each.signature.is_async for each in (command, *command.setups)):
+    if any(function.signature.is_async for function in (command, *command.setups)):
         result = ctx.event_loop.run(coroutine, ctx.cancellation)
     else:
         # With no `async` function in it, the coroutine never suspends, so one `send` runs it to its
@@ -78,6 +78,7 @@ class Invocation:
         self.injectable: dict[type, object] = {Context: ctx}
 
     async def with_setups(self) -> object:
+        """Enter each setup, run the command, and then run the setups' clean-up code."""
         if not self.command.setups:
             return await self.run()
         from contextlib import AsyncExitStack
@@ -124,6 +125,7 @@ class Invocation:
         return self.ctx.event_loop.run(outcome, self.ctx.cancellation)
 
     async def run(self) -> object:
+        """Call the command and return its result. A stream is emitted, and gives None."""
         try:
             result = await self.awaited(self.command.call(self.values, self.injectable))
             if self.command.stream_item is None:
@@ -136,11 +138,11 @@ class Invocation:
 
     async def drain(self, stream: Any, shape: Shape) -> None:
         """Validate and emit each item of a stream, and close the stream afterwards."""
-        ctx, emit, native, check = self.ctx, self.emit, shape.native, shape.check
+        ctx, emit, valid_type, check = self.ctx, self.emit, shape.native, shape.check
 
-        def take(item: object) -> None:
+        def check_and_emit(item: object) -> None:
             try:
-                if type(item) is not native:
+                if type(item) is not valid_type:
                     check(item)
                 emit(item)
             except (CliError, OSError):
@@ -154,14 +156,14 @@ class Invocation:
         if hasattr(stream, "__aiter__"):
             try:
                 async for item in stream:
-                    take(item)
+                    check_and_emit(item)
             finally:
                 if hasattr(stream, "aclose"):
                     await stream.aclose()
         else:
             try:
                 for item in stream:
-                    take(item)
+                    check_and_emit(item)
             finally:
                 if hasattr(stream, "throw"):  # a generator; a file or cursor may still be in use
                     stream.close()
@@ -201,8 +203,8 @@ def as_cli_error(error: BaseException, app: App) -> CliError:
 
 def failure_json(error: CliError, ctx: CallContext) -> ErrorJson:
     """Return the JSON for the error that ended a call, and say if a stream was cut short."""
-    entries = error_json(error)
+    failure = error_json(error)
     if count := ctx.items_sent:
         note = f"The command failed after {count} {'item' if count == 1 else 'items'}."
-        entries["hint"] = join_nonempty(" ", note, entries.get("hint"))
-    return entries
+        failure["hint"] = join_nonempty(" ", note, failure.get("hint"))
+    return failure

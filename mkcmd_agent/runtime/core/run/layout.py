@@ -20,6 +20,7 @@ class Layout:
         return escape_controls(text) if self.at_terminal else text
 
     def prose(self, text: str) -> list[str]:
+        """Return the lines for paragraphs of help. Only the terminal's layout wraps them."""
         return [text]
 
     def usage(self, line: str) -> list[str]:

@@ -34,9 +34,7 @@ class Docstring:
         self.description = description.strip("\n").replace("\n\n\n", "\n\n")
 
     def read_section(self, heading: str) -> list[str]:
-        """Read the entries under a heading such as `Args:`, and return the section's
-        other lines.
-        """
+        """Read the entries under a heading such as `Args:`, and return the other lines."""
         is_numpy = bool(self.lines) and set(self.lines[-1].strip()) == {"-"}
         title = [heading, self.lines.pop()] if is_numpy else [heading]
         other_lines = []
@@ -48,11 +46,13 @@ class Docstring:
                 if not (is_numpy and " :" in line) and not line.lstrip().startswith(("- ", "* ")):
                     break
             self.lines.pop()
-            below = self.take_lines_below(line) if line else []
+            continuation = self.take_lines_below(line) if line else []
             if is_entry:  # after NumPy's colon comes only the type
-                self.add_entry(name, below if is_numpy and below else [text, *below])
+                self.add_entry(
+                    name, continuation if is_numpy and continuation else [text, *continuation]
+                )
             else:
-                other_lines += [line, *below]
+                other_lines += [line, *continuation]
         return [*title, *other_lines] if any(other_lines) else other_lines[:1]
 
     def read_sphinx_field(self, line: str) -> bool:
@@ -61,7 +61,7 @@ class Docstring:
             return False
         head, _, text = line[1:].partition(":")
         if not line.startswith(SPHINX_ENTRIES):
-            self.take_lines_below(line)  # the annotations say it
+            self.take_lines_below(line)  # drop type fields, since the annotations give the types
             return True
         name = head.split()[-1].lstrip("\\*")
         if name in self.names:
@@ -91,13 +91,17 @@ def is_entry_heading(line: str) -> bool:
 def split_entry(line: str) -> tuple[str, str]:
     """Split `name (type): text` into its name and text. The name may be in Markdown."""
     text = line.lstrip(" -*`•")
-    length = next((n for n, c in enumerate(text) if not (c.isalnum() or c == "_")), len(text))
-    name, rest = text[:length], text[length:].lstrip("`* ")
+    name_length = next(
+        (index for index, char in enumerate(text) if not (char.isalnum() or char == "_")), len(text)
+    )
+    name, rest = text[:name_length], text[name_length:].lstrip("`* ")
     if rest.startswith("("):
-        closings = [
-            n for n, c in enumerate(rest) if c == ")" and rest[n + 1 :].lstrip()[:1] in ":-"
+        closing_brackets = [
+            index
+            for index, char in enumerate(rest)
+            if char == ")" and rest[index + 1 :].lstrip()[:1] in ":-"
         ]
-        rest = rest[closings[0] + 1 :].lstrip() if closings else rest
+        rest = rest[closing_brackets[0] + 1 :].lstrip() if closing_brackets else rest
     return (name, rest[1:].strip("* ")) if rest[:1] in ":-–—" else ("", "")
 
 

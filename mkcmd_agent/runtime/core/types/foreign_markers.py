@@ -13,7 +13,7 @@ SAME_MEANING = {"help": "help", "description": "help", "envvar": "env", "env_var
 SAME_MEANING |= {"min": "min", "ge": "min", "max": "max", "le": "max", "pattern": "pattern"}
 
 
-def packages_of(marker: object) -> set[str]:
+def defining_packages(marker: object) -> set[str]:
     """Return the top-level packages that define an object's class and its base classes."""
     kind = marker if isinstance(marker, type) else type(marker)
     return {base.__module__.partition(".")[0] for base in kind.__mro__}
@@ -28,7 +28,7 @@ def needs_pydantic(marker: object) -> bool:
     """Whether a type or marker can be validated only by pydantic."""
     if hasattr(marker, "__get_pydantic_core_schema__") or hasattr(marker, "__pydantic_fields__"):
         return True
-    return not packages_of(marker).isdisjoint(PYDANTIC_PACKAGES)
+    return not defining_packages(marker).isdisjoint(PYDANTIC_PACKAGES)
 
 
 def reject_foreign_marker(marker: object) -> None:
@@ -36,11 +36,13 @@ def reject_foreign_marker(marker: object) -> None:
     if marker is Param or marker is Flag:
         name = type_name(marker).partition(".")[2]
         raise TypeError(f"{name} is missing its parentheses; write {name}(...)")
-    if not packages_of(marker).isdisjoint(INJECTING_PACKAGES) and not is_pydantic_field(marker):
+    if not defining_packages(marker).isdisjoint(INJECTING_PACKAGES) and not is_pydantic_field(
+        marker
+    ):
         raise TypeError(
             f"{type_name(type(marker))} has no effect here; get the value from a @setup"
         )
-    if not packages_of(marker).isdisjoint(OTHER_PACKAGES):
+    if not defining_packages(marker).isdisjoint(OTHER_PACKAGES):
         raise TypeError(
             f"{type_name(type(marker))} has no effect here; write {equivalent_annotation(marker)}"
         )
@@ -63,26 +65,37 @@ def reject_marker_as_default(default: object) -> None:
 def equivalent_annotation(marker: object) -> str:
     """Return the annotation, with Param and Flag, that does what another library's marker does."""
 
-    def texts(attribute: str) -> list[str]:
+    def string_values(attribute: str) -> list[str]:
         value = getattr(marker, attribute, None)
         return [
-            v for v in (value if isinstance(value, (list, tuple)) else [value]) if type(v) is str
+            item
+            for item in (value if isinstance(value, (list, tuple)) else [value])
+            if type(item) is str
         ]
 
-    param = []
-    for theirs, ours in SAME_MEANING.items():
-        value = texts(theirs)[0] if texts(theirs) else getattr(marker, theirs, None)
+    param_arguments = []
+    for foreign_keyword, param_keyword in SAME_MEANING.items():
+        value = (
+            string_values(foreign_keyword)[0]
+            if string_values(foreign_keyword)
+            else getattr(marker, foreign_keyword, None)
+        )
         if type(value) in (str, int, float) and value != "":
-            param.append(f"{ours}={value!r}")
-    flag = ["count=True"] if getattr(marker, "count", False) is True else []
-    for name in texts("default") + texts("param_decls") + texts("name") + texts("alias"):
+            param_arguments.append(f"{param_keyword}={value!r}")
+    flag_arguments = ["count=True"] if getattr(marker, "count", False) is True else []
+    for name in (
+        string_values("default")
+        + string_values("param_decls")
+        + string_values("name")
+        + string_values("alias")
+    ):
         if name.startswith("-"):
-            flag.append(
+            flag_arguments.append(
                 f"{'name' if name[1:2] == '-' else 'short'}={name.split('/')[0].strip('-')!r}"
             )
     parts = [
         f"{kind}({', '.join(keywords)})"
-        for kind, keywords in (("Param", param), ("Flag", flag))
+        for kind, keywords in (("Param", param_arguments), ("Flag", flag_arguments))
         if keywords
     ]
     spelling = f"Annotated[TYPE, {', '.join(parts)}]" if parts else "just the type"

@@ -34,8 +34,14 @@ def as_container(value: object, kind: type) -> Any:
 
 
 def object_schema(properties: JsonObject, required: list[str]) -> JsonObject:
-    needed = {"required": required} if required else {}
-    return {"type": "object", "properties": properties, **needed, "additionalProperties": False}
+    """Return the JSON Schema of an object that allows only these properties."""
+    required_keyword = {"required": required} if required else {}
+    return {
+        "type": "object",
+        "properties": properties,
+        **required_keyword,
+        "additionalProperties": False,
+    }
 
 
 def with_field_help(schema: JsonObject, doc: str | None, *, summarise: bool = False) -> JsonObject:
@@ -88,13 +94,14 @@ class ObjectShape(Shape):
             is_json = word.lstrip("\ufeff \t\r\n").startswith("{")
             if not (is_json or (key and equals)):
                 raise InputError("expected KEY=VALUE, or a JSON object")
-            more = as_container(word, dict) if is_json else {key: text}
-            if repeated := entries.keys() & more.keys():
+            new_entries = as_container(word, dict) if is_json else {key: text}
+            if repeated := entries.keys() & new_entries.keys():
                 raise InputError(f"the key {quote(repeated.pop())} appears twice")
-            entries |= more
+            entries |= new_entries
         return entries
 
     def read(self, value: Any, where: str, converter: InputConverter) -> Any:
+        """Convert a JSON object to the declared type, recording problems in `converter`."""
         problems = converter.problems
         problems_before = problems.count
         converted = {}
@@ -115,30 +122,31 @@ class ObjectShape(Shape):
             raise InputError(str(error).rstrip(".") or "its `__post_init__` rejected it") from error
 
     def check(self, value: Any) -> None:
+        """Raise OutputError if a result's keys or values do not match this shape."""
         if type(value) is not dict:
             value = as_json_type(value)
             if type(value) is not dict:
                 raise self.mismatch(value)
-        named, rest, key = self.named, self.rest, ""
-        deeper = []  # checked last, so that a union rejects a wrong member before it recurses
+        named, value_shape, key = self.named, self.rest, ""
+        nested = []  # checked last, so that a union rejects a wrong member before it recurses
         try:
             for key, item in value.items():
-                shape = named.get(key, rest)
+                shape = named.get(key, value_shape)
                 if shape is None:
                     raise OutputError("is not a declared key")
-                if rest and not isinstance(key, str):
+                if value_shape and not isinstance(key, str):
                     raise OutputError("has a key that is not a string, which JSON requires")
                 if type(item) is shape.native:
                     continue
                 if shape.is_leaf:
                     shape.check(item)
                 else:
-                    deeper.append((key, shape))
+                    nested.append((key, shape))
             if len(value) < len(named):
                 for key in self.required:
                     if key not in value:
                         raise OutputError("is missing")
-            for key, shape in deeper:
+            for key, shape in nested:
                 shape.check(value[key])
         except OutputError as error:
             error.where = f".{key}{error.where}"

@@ -33,40 +33,60 @@ class PydanticInput:
             return self.union_members(self.definitions[schema["$ref"].rpartition("/")[2]])
         members = schema.get("anyOf") or schema.get("oneOf")
         return (
-            [form for each in members for form in self.union_members(each)] if members else [schema]
+            [resolved for member in members for resolved in self.union_members(member)]
+            if members
+            else [schema]
         )
 
     def prepared(self, value: Any, schema: Any, where: str, converter: InputConverter) -> Any:
-        forms = self.union_members(schema)
-        if type(value) is dict and forms:
+        """Return the value with each path checked, and each long Decimal as text.
+
+        As a float, a Decimal would lose digits. `where` names the value in error messages.
+        """
+        members = self.union_members(schema)
+        if type(value) is dict and members:
             return {
                 key: self.prepared(
-                    item, member_schema(forms, key), f"{where}.{key[:60]}", converter
+                    item, member_schema(members, key), f"{where}.{key[:60]}", converter
                 )
                 for key, item in value.items()
             }
-        if type(value) is list and forms:
+        if type(value) is list and members:
             return [
-                self.prepared(item, member_schema(forms, n), f"{where}[{n}]", converter)
-                for n, item in enumerate(value)
+                self.prepared(item, member_schema(members, index), f"{where}[{index}]", converter)
+                for index, item in enumerate(value)
             ]
-        texts = [form for form in forms if form.get("type") == "string" and "enum" not in form]
+        string_schemas = [
+            member for member in members if member.get("type") == "string" and "enum" not in member
+        ]
         if type(value) is JsonFloat and len(value.text) > EXACT_FLOAT_DIGITS:
-            is_decimal = texts and any(form.get("type") == "number" for form in forms)
+            is_decimal = string_schemas and any(
+                member.get("type") == "number" for member in members
+            )
             return value.text if is_decimal and value.text != repr(value) else value
-        if type(value) is str and texts and all(f.get("format") in PATH_FORMATS for f in texts):
+        if (
+            type(value) is str
+            and string_schemas
+            and all(candidate.get("format") in PATH_FORMATS for candidate in string_schemas)
+        ):
             return str(ScalarShape(import_module("pathlib").Path).read(value, where, converter))
         return value
 
 
-def member_schema(forms: list[JsonObject], place: str | int) -> JsonObject | None:
+def member_schema(union_members: list[JsonObject], key_or_index: str | int) -> JsonObject | None:
     """Return the schema of one key of an object, or of one item of an array."""
     parts = []
-    for form in forms:
-        if isinstance(place, str):
-            parts.append(form.get("properties", {}).get(place) or form.get("additionalProperties"))
+    for member in union_members:
+        if isinstance(key_or_index, str):
+            parts.append(
+                member.get("properties", {}).get(key_or_index) or member.get("additionalProperties")
+            )
         else:
-            fixed = form.get("prefixItems", ())
-            parts.append(fixed[place] if place < len(fixed) else form.get("items"))
+            tuple_items = member.get("prefixItems", ())
+            parts.append(
+                tuple_items[key_or_index]
+                if key_or_index < len(tuple_items)
+                else member.get("items")
+            )
     known = [part for part in parts if type(part) is dict and part]
     return {"anyOf": known} if known else None

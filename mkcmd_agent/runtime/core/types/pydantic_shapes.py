@@ -64,8 +64,11 @@ class PydanticShape(Shape):
         return self.input_schema
 
     def schema(self, output: bool) -> JsonObject:
-        own = self.adapter.json_schema(mode="serialization") if output else self.validation_schema()
-        schema = SchemaInliner(own.get("$defs", {}), output).inline(own)
+        """Return the JSON Schema: pydantic's, or the inner shape's with pydantic's limits."""
+        pydantic_schema = (
+            self.adapter.json_schema(mode="serialization") if output else self.validation_schema()
+        )
+        schema = SchemaInliner(pydantic_schema.get("$defs", {}), output).inline(pydantic_schema)
         if self.inner is None:
             return schema
         limits = {key: schema[key] for key in (*LIMIT_KEYWORDS, "description") if key in schema}
@@ -79,6 +82,10 @@ class PydanticShape(Shape):
         return self.inner.from_words(words) if self.inner else words
 
     def read(self, value: Any, where: str, converter: InputConverter) -> Any:
+        """Validate and convert a caller's value with pydantic.
+
+        A problem with the whole value raises InputError. Problems in its fields go to `converter`.
+        """
         problems_before = converter.problems.count
         try:
             if self.inner and self.converts_first:
@@ -107,11 +114,12 @@ class PydanticShape(Shape):
         if not self.inputs:
             schemas = [self.validation_schema(), self.adapter.json_schema(by_alias=False)]
             self.inputs = list(map(PydanticInput, schemas[: 1 if schemas[0] == schemas[1] else 2]))
-        for each in self.inputs:
-            value = each.prepared(value, each.schema, where, converter)
+        for walker in self.inputs:
+            value = walker.prepared(value, walker.schema, where, converter)
         return number_as_text(value) if self.label == "string" else value
 
     def check(self, value: Any) -> None:
+        """Raise OutputError if pydantic rejects a result, or if it has undeclared keys."""
         is_declared = self.native is not None and isinstance(value, self.native)
         try:
             model = value
@@ -137,8 +145,8 @@ class PydanticShape(Shape):
 
 def text_limits(core_schema: JsonObject) -> JsonObject:
     """Return the limits of a date or Decimal, which pydantic leaves out of its JSON Schema."""
-    found = {keyword: core_schema.get(key) for key, keyword in TEXT_LIMITS.items()}
-    return {key: str(as_json_types(limit)) for key, limit in found.items() if limit is not None}
+    limits = {keyword: core_schema.get(key) for key, keyword in TEXT_LIMITS.items()}
+    return {key: str(as_json_types(limit)) for key, limit in limits.items() if limit is not None}
 
 
 def reject_undeclared_keys(value: Any, declared: Any, where: str) -> None:
@@ -160,12 +168,12 @@ def location_text(location: tuple[int | str, ...]) -> str:
     return "".join(f"[{part}]" if type(part) is int else f".{part}" for part in location)
 
 
-def merge_schemas(of_type: JsonObject, of_use: JsonObject) -> JsonObject:
-    """Merge a type's schema with the keywords of one place that uses it, keeping both
-    descriptions.
-    """
-    description = join_nonempty(" ", of_use.get("description"), of_type.get("description"))
-    return of_type | of_use | ({"description": description} if description else {})
+def merge_schemas(type_schema: JsonObject, local_keywords: JsonObject) -> JsonObject:
+    """Merge a type's schema with the keywords from where it is used. Keep both descriptions."""
+    description = join_nonempty(
+        " ", local_keywords.get("description"), type_schema.get("description")
+    )
+    return type_schema | local_keywords | ({"description": description} if description else {})
 
 
 class SchemaInliner:
@@ -177,6 +185,7 @@ class SchemaInliner:
         self.recursive: set[str] = set()
 
     def inline(self, source: JsonObject) -> JsonObject:
+        """Return a simplified copy of a pydantic schema, with each `$ref` expanded."""
         dropped = ("title", "discriminator", "$defs")
         schema = {key: value for key, value in source.items() if key not in dropped}
         if "const" in schema:
@@ -189,7 +198,7 @@ class SchemaInliner:
             elif key in ("items", "additionalProperties") and type(value) is dict:
                 schema[key] = self.inline(value)
             elif key == "properties":
-                schema[key] = {name: self.inline(each) for name, each in value.items()}
+                schema[key] = {name: self.inline(field) for name, field in value.items()}
         if "prefixItems" in schema:
             schema.setdefault("items", {"anyOf": schema["prefixItems"]})
         if "properties" in schema and "description" in schema:
@@ -207,6 +216,7 @@ class SchemaInliner:
         return portable_pattern(schema)
 
     def definition(self, name: str) -> JsonObject:
+        """Return the inlined schema of the type that has this name in `$defs`."""
         source = self.definitions[name]
         if name in self.in_progress or name in self.recursive:  # expand a recursive type only once
             self.recursive.add(name)

@@ -43,17 +43,18 @@ def parse_datetime(text: str) -> datetime:
 
 
 def parse_duration(text: str) -> timedelta:
-    """Parse `PT1H30M` or `1h30m`. Months, years and numbers without a unit are ambiguous errors."""
+    """Parse `PT1H30M` or `1h30m`. Reject months, years and bare numbers, which are ambiguous."""
     import re
     from datetime import timedelta
 
-    count = r"(?:([0-9]+(?:\.[0-9]+)?){} ?)?".format
-    short = "".join(map(count, ["w", "d", "h", "m(?!s)", "s", "ms"]))
-    iso = f"P{count('W')}{count('D')}(?:T(?=.){count('H')}{count('M')}{count('S')})?"
+    # `unit("h")` is the pattern for an optional number followed by that letter.
+    unit = r"(?:([0-9]+(?:\.[0-9]+)?){} ?)?".format
+    short = "".join(map(unit, ["w", "d", "h", "m(?!s)", "s", "ms"]))
+    iso = f"P{unit('W')}{unit('D')}(?:T(?=.){unit('H')}{unit('M')}{unit('S')})?"
     unsigned = text.removeprefix("-")
-    parts = re.fullmatch(short, unsigned) or re.fullmatch(iso, unsigned.upper())
-    if not parts or not any(parts.groups()):
+    match = re.fullmatch(short, unsigned) or re.fullmatch(iso, unsigned.upper())
+    if not match or not any(match.groups()):
         raise ValueError
-    units = zip(DURATION_UNITS, parts.groups("0"), strict=False)
-    length = timedelta(**{unit: float(amount) for unit, amount in units})
-    return length if unsigned == text else -length
+    units = zip(DURATION_UNITS, match.groups("0"), strict=False)
+    duration = timedelta(**{name: float(amount) for name, amount in units})
+    return duration if unsigned == text else -duration

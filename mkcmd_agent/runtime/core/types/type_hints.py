@@ -70,15 +70,15 @@ class TypeHint:
         return annotation
 
     def merged(self, kind: type[T]) -> T:
-        """Merge all its Params, or all its Flags, into one. An outer one overrides an alias's."""
-        total = kind()
+        """Merge the hint's markers of one kind, Param or Flag. Outer values override inner ones."""
+        combined = kind()
         for extra in self.extras:
             if isinstance(extra, kind):
-                vars(total).update(without_none(vars(extra)))
-        return total
+                vars(combined).update(without_none(vars(extra)))
+        return combined
 
     def param(self) -> Param:
-        """Return its merged Param. Missing help is taken from a plain string, `Doc` or `Field`."""
+        """Return the hint's merged Param. Missing help comes from a string, `Doc` or `Field`."""
         param = self.merged(Param)
         for extra in reversed(self.extras):
             text = (
@@ -92,10 +92,12 @@ class TypeHint:
 
     def constraints(self) -> list[object]:
         """Return the markers that pydantic must apply."""
-        found: list[object] = []
+        markers: list[object] = []
         for extra in self.extras:
-            found += extra.metadata if is_pydantic_field(extra) else filter(needs_pydantic, [extra])
-        return found
+            markers += (
+                extra.metadata if is_pydantic_field(extra) else filter(needs_pydantic, [extra])
+            )
+        return markers
 
     def stream_item(self) -> TypeHint | None:
         """Return the X of `Iterator[X]` or a similar type, or None for any other type."""
@@ -115,7 +117,7 @@ def substituted(annotation: Any, bindings: dict[Any, Any]) -> Any:
     is_class = isinstance(annotation, type)
     variables = () if is_class else getattr(annotation, "__parameters__", ())
     if bindings and variables:
-        return annotation[tuple(bindings.get(each, each) for each in variables)]
+        return annotation[tuple(bindings.get(variable, variable) for variable in variables)]
     return (
         bindings.get(annotation, annotation)
         if type_name(type(annotation)).endswith(".TypeVar")
@@ -125,9 +127,11 @@ def substituted(annotation: Any, bindings: dict[Any, Any]) -> Any:
 
 def type_bindings(kind: Any, arguments: tuple[Any, ...]) -> dict[Any, Any]:
     """Return the type that each type variable of a generic class, or of its bases, stands for."""
-    own = dict(zip(getattr(kind, "__parameters__", ()), arguments, strict=False))
+    direct = dict(zip(getattr(kind, "__parameters__", ()), arguments, strict=False))
     inherited: dict[Any, Any] = {}
     for base in getattr(kind, "__orig_bases__", ()):
-        filled = tuple(substituted(each, own) for each in getattr(base, "__args__", ()))
-        inherited |= type_bindings(getattr(base, "__origin__", base), filled)
-    return inherited | own
+        base_arguments = tuple(
+            substituted(argument, direct) for argument in getattr(base, "__args__", ())
+        )
+        inherited |= type_bindings(getattr(base, "__origin__", base), base_arguments)
+    return inherited | direct

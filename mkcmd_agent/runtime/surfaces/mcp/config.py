@@ -39,26 +39,29 @@ def run(
     import json
 
     app = ctx.app
-    program, *args = [*own_command(app.name), "mcp", "serve", "--root", root_folder(root)]
+    program, *args = [*launch_command(app.name), "mcp", "serve", "--root", root_folder(root)]
     args += shared_tokens(ctx)
-    if ctx.read_only:  # a host need not pass the variable on
+    if ctx.read_only:  # the host may not pass the READ_ONLY variable to the server
         args.append("--read-only")
     tools = list(filter(tool_name, app.catalog.listing().records))
     if len(tools) > MAX_DIRECT_TOOLS and app.built_in.surface("search"):
         args.append("--search")
-    variables = variables_of(tools)
+    variables = environment_variables(tools)
     name = app.name.replace(".", "-")  # Claude Code and Codex take no dot in a name
     ctx.log(f"Merge this into {FILES[host]}.")
 
     if host == "codex":
-        forwarded = [*variables, f"{app.env_prefix}_READ_ONLY"]  # it passes on no others
+        forwarded = [*variables, f"{app.env_prefix}_READ_ONLY"]  # Codex passes only these
         table = {"command": program, "args": args, "env_vars": forwarded}
-        # JSON's strings and arrays are TOML's too, but for a bare DEL.
+        # JSON strings and arrays are valid TOML, except that TOML needs DEL to be escaped.
         lines = [f"{key} = {dump_json(value)}" for key, value in table.items() if value]
         return "\n".join([f"[mcp_servers.{name}]", *lines]).replace("\x7f", "\\u007f")
     server: dict[str, object] = {"type": "stdio", "command": program, "args": args}
     if variables:
-        server["env"] = {key: reference(host, key, needed) for key, needed in variables.items()}
+        server["env"] = {
+            key: variable_reference(host, key, is_required)
+            for key, is_required in variables.items()
+        }
     document = {"servers" if host == "vscode" else "mcpServers": {name: server}}
     return json.dumps(document, indent=2, ensure_ascii=False)
 
@@ -76,16 +79,14 @@ def shared_tokens(ctx: CallContext) -> list[str]:
         elif parameter.is_boolean_flag:
             tokens.append(parameter.spelling if value else f"--no-{parameter.word}")
         else:
-            for each in value if parameter.repeats and isinstance(value, list) else [value]:
-                first, *rest = each if isinstance(each, list) else [each]
+            for item in value if parameter.repeats and isinstance(value, list) else [value]:
+                first, *rest = item if isinstance(item, list) else [item]
                 tokens += [f"{parameter.spelling}={first}", *rest]
     return tokens
 
 
-def variables_of(tools: list[CommandRecord]) -> dict[str, bool]:
-    """Return the names of the environment variables that tools read, and whether each
-    is required.
-    """
+def environment_variables(tools: list[CommandRecord]) -> dict[str, bool]:
+    """Return each environment variable that the tools read, and whether it is required."""
     variables: dict[str, bool] = {}
     for record in tools:
         for entry in argument_records(record):
@@ -96,7 +97,7 @@ def variables_of(tools: list[CommandRecord]) -> dict[str, bool]:
     return variables
 
 
-def reference(host: str, variable: str, required: bool) -> str:
+def variable_reference(host: str, variable: str, required: bool) -> str:
     """Return the host's syntax for passing an environment variable on to the server."""
     if host != "claude-code":
         return f"${{env:{variable}}}"
@@ -104,7 +105,7 @@ def reference(host: str, variable: str, required: bool) -> str:
     return f"${{{variable}}}" if required else f"${{{variable}:-}}"
 
 
-def own_command(name: str) -> list[str]:
+def launch_command(name: str) -> list[str]:
     """Return the command that starts this program from any folder, with any PATH."""
     script = os.path.abspath(sys.argv[0])
     spec = sys.modules["__main__"].__spec__
@@ -120,8 +121,9 @@ def own_command(name: str) -> list[str]:
 
 
 def cached_runner_command(name: str) -> list[str] | None:
-    """Return a `uvx` or `pipx run` command if this program runs from their cache, which
-    they prune.
+    """Return a `uvx` or `pipx run` command, if this program runs from one of their caches.
+
+    A path into the cache would stop working when the cache is cleaned.
     """
     import json
     import shutil

@@ -42,10 +42,11 @@ class Job:
         raise NotImplementedError
 
     def add_piece(self, data: bytes) -> None:
+        """Receive the next part of the JSON of a long stream's result."""
         raise NotImplementedError
 
     def finish(self, kind: str, data: bytes) -> None:
-        """`kind` is "result" or "error", and `data` is its JSON. It is called exactly once."""
+        """Receive the outcome, exactly once. `kind` is "result" or "error"; `data` is its JSON."""
         raise NotImplementedError
 
 
@@ -55,11 +56,12 @@ class Launcher:
     def __init__(self, root: str, read_only: bool, shared_flags: JsonObject) -> None:
         self.settings = (root, read_only, shared_flags)
         self.folder, self.environment = os.getcwd(), dict(os.environ)
-        own_words = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv) + 1]
+        interpreter_arguments = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv) + 1]
         is_frozen = getattr(sys, "frozen", False)
-        self.argv = [sys.executable, *([] if is_frozen else own_words), "mcp", "serve"]
+        self.argv = [sys.executable, *([] if is_frozen else interpreter_arguments), "mcp", "serve"]
 
     def launch(self, pipes: list[int]) -> Popen[Any]:
+        """Start a worker process that inherits these pipe descriptors."""
         import subprocess
 
         options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -89,6 +91,8 @@ class WorkerProcess:
         self.only_route: str | None = None  # set once its imports have changed the environment
         self.deadline: threading.Timer | None = None
         self.programs: set[int] = set()  # the pids of its running `ctx.exec` children
+        # One pipe carries the numbers of cancelled jobs. The other, the lifeline, carries nothing:
+        # when it closes, the worker knows that the server has died.
         (cancellations, self.cancellations), (lifeline, self.lifeline) = os.pipe(), os.pipe()
         try:
             self.process: Any = pool.launcher.launch([cancellations, lifeline])
@@ -139,25 +143,29 @@ class WorkerProcess:
                 self.kill()
 
     def kill(self) -> None:
+        """Kill the worker, and each program that it has started with `ctx.exec`."""
         for leader in (self.process.pid, *self.programs):
             kill_process_tree(leader)
 
     def listen(self) -> None:
-        """Handle the worker's messages until it exits or must be replaced."""
-        last: tuple[str, bytes] | None = None
+        """Handle the worker's messages until it exits or must be replaced.
+
+        The docstring of worker.py lists the messages and their parts.
+        """
+        final_outcome: tuple[str, bytes] | None = None
         try:
-            while last is None:
+            while final_outcome is None:
                 kind, *parts = self.pickle.load(self.process.stdout)
                 if kind == "program":
                     (self.programs.add if parts[1] else self.programs.discard)(parts[0])
                 elif self.job is None:
-                    pass  # from a thread that an earlier call left
+                    pass  # ignore a message from a thread that an earlier call left running
                 elif kind == "progress":
                     self.job.progress(*parts)
                 elif kind == "piece":
                     self.job.add_piece(*parts)
                 elif parts[1] in (RETIRE, KILL):
-                    last = kind, parts[0]  # the reply waits until the worker has ended
+                    final_outcome = kind, parts[0]  # the reply waits until the worker has ended
                     if parts[1] == RETIRE:
                         self.wait_for_exit()
                 else:
@@ -168,7 +176,7 @@ class WorkerProcess:
             self.wait_for_exit()
         self.kill()
         self.process.wait()
-        self.pool.reap(self, *(last or self.crash_report()))
+        self.pool.reap(self, *(final_outcome or self.crash_report()))
 
     def wait_for_exit(self) -> None:
         """Give the worker a second to run its exit handlers."""
@@ -180,6 +188,7 @@ class WorkerProcess:
             pass
 
     def crash_report(self) -> tuple[str, bytes]:
+        """Return the error outcome for a job whose worker died before it answered."""
         status = self.process.returncode
         ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         message = f"The command's process {ending} before it answered, so the outcome is unknown."
@@ -296,6 +305,7 @@ class Pool:
             worker.close_pipes()
 
     def cancel(self, job: Job) -> None:
+        """Mark a job as cancelled, and ask its worker to stop if it has started."""
         with self.lock:
             if job.worker and not job.cancelled:
                 job.worker.cancel()
@@ -307,6 +317,7 @@ class Pool:
             self.drained.wait_for(lambda: not self.unfinished, seconds)
 
     def close(self) -> None:
+        """Ask all workers to exit, and kill those that are still running after a second."""
         with self.lock:
             workers = list(self.workers)
             self.workers.clear()

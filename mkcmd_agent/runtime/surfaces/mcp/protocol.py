@@ -75,6 +75,7 @@ class ToolCall(Job):
             self.server.send(dump_json(notice))
 
     def finish(self, kind: str, data: bytes) -> None:
+        """Stop tracking this call, and send its outcome to the host unless it was cancelled."""
         server, request = self.server, self.request
         with server.state_lock:
             if server.calls.get(request.id) is self:
@@ -92,9 +93,7 @@ class Server:
         self.toolbox, self.tools, self.pool, self.replies = toolbox, tools, pool, replies
         self.info = {"name": toolbox.app.name, "version": toolbox.app.version}
         stateless_keys = {"resultType": "complete", "_meta": {META + "serverInfo": self.info}}
-        self.stateless_keys = dump_json(
-            stateless_keys
-        )  # the keys that each stateless result must have
+        self.stateless_keys = dump_json(stateless_keys)  # added to each stateless result
         self.agreed_version: str | None = None
         self.calls: dict[object, ToolCall] = {}
         self.waiting_bytes = 0
@@ -122,6 +121,7 @@ class Server:
                 self.pool.cancel(call)
 
     def send(self, text: str | None) -> None:
+        """Write one message to the host. If the host has gone, cancel all calls."""
         if text is None or self.host_has_gone:
             return
         data = utf8_json(text + "\n")
@@ -141,6 +141,7 @@ class Server:
         self.send(self.error_reply(salvage_id(start[:200], end), error))
 
     def read_line(self, line: bytes) -> None:
+        """Parse one line from the host, and handle its message or its batch of messages."""
         try:
             message = load_json(line)
         except ValueError as reason:
@@ -148,8 +149,8 @@ class Server:
             return self.send(self.error_reply(salvage_id(line, line), error))
         if type(message) is list and message and self.agreed_version == BATCH_VERSION:
             reply = self.batch_reply(len(message))
-            for each in message:
-                self.receive(each, reply, len(line) // len(message))
+            for batch_item in message:
+                self.receive(batch_item, reply, len(line) // len(message))
         else:
             self.receive(message, self.send, len(line))
 
@@ -182,7 +183,7 @@ class Server:
                 if method == "notifications/cancelled" and type(params) is dict:
                     self.cancel(params.get("requestId"))
                 return reply(None)
-            params = self.checked_params(method, params)
+            params = self.validate_params(method, params)
             request = Request(id, params["_meta"], reply, size + CALL_BYTES)
             if method == "tools/call":
                 return self.call_tool(request, params.get("name"), params.get("arguments"))
@@ -192,7 +193,7 @@ class Server:
         except Exception as error:  # one bad message must not stop the server
             reply(self.error_reply(id, ProtocolError(INTERNAL_ERROR, quote(error))))
 
-    def checked_params(self, method: str, params: Any) -> JsonObject:
+    def validate_params(self, method: str, params: Any) -> JsonObject:
         """Validate a request's `params` and protocol version, and return them with a `_meta`."""
         params = {} if params is None else params
         if type(params) is not dict or type(meta := params.get("_meta") or {}) is not dict:
@@ -216,33 +217,41 @@ class Server:
 
     def answer(self, method: str, params: JsonObject, is_stateless: bool) -> JsonObject:
         """Return the result of any request other than `tools/call`."""
-        cache = {"ttlMs": 0, "cacheScope": "private"} if is_stateless else {}
+        cache_keys = {"ttlMs": 0, "cacheScope": "private"} if is_stateless else {}
         if method == "initialize" and not is_stateless:
-            asked = params.get("protocolVersion")
-            self.agreed_version = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
+            requested_version = params.get("protocolVersion")
+            self.agreed_version = (
+                requested_version
+                if requested_version in HANDSHAKE_VERSIONS
+                else HANDSHAKE_VERSIONS[0]
+            )
             return {"protocolVersion": self.agreed_version, "serverInfo": self.info, **self.about()}
         if method == "ping" and not is_stateless:
             return {}
         if method == "server/discover":
-            return {"supportedVersions": VERSIONS, **self.about(), **cache}
+            return {"supportedVersions": VERSIONS, **self.about(), **cache_keys}
         if method == "tools/list":
             if params.get("cursor"):
                 raise ProtocolError(INVALID_PARAMS, "Unknown cursor: the list has one page.")
-            return {"tools": self.tools.listing(), **cache}
+            return {"tools": self.tools.listing(), **cache_keys}
         raise ProtocolError(METHOD_NOT_FOUND, f"Unknown method: {quote(method)}.")
 
     def about(self) -> JsonObject:
+        """Return the keys that describe the server in `initialize` and `server/discover`."""
         return {"capabilities": {"tools": {}}, "instructions": self.toolbox.instructions()}
 
     def respond(self, request: Request, result: str) -> None:
+        """Send a success reply. `result` is the text of a JSON object."""
         if request.is_stateless:
+            # Merge the two JSON objects as text, so that a large result is not parsed again.
             result = f"{result[:-1]},{self.stateless_keys[1:]}"
         id = request.id if type(request.id) is int else dump_json(request.id)
         request.reply(f'{{"jsonrpc":"2.0","id":{id},"result":{result}}}')
 
     def error_reply(self, id: object, error: ProtocolError) -> str | None:
-        """Return the text of an error reply, or None if this revision cannot send one without an
-        id.
+        """Return the JSON text of an error reply.
+
+        If there is no id and the protocol version requires one, log the error and return None.
         """
         if id is None and (self.agreed_version or OPTIONAL_ID_VERSION) < OPTIONAL_ID_VERSION:
             core.write_stderr(f"warning: {error.error['message']}\n")
@@ -250,6 +259,7 @@ class Server:
         return dump_json(without_none({"jsonrpc": "2.0", "id": id, "error": error.error}))
 
     def call_tool(self, request: Request, tool: object, arguments: object) -> None:
+        """Handle `tools/call`: queue a command for a worker, or answer a built-in tool here."""
         arguments = {} if arguments is None else arguments
         if not isinstance(tool, str) or not isinstance(arguments, dict):
             raise ProtocolError(INVALID_PARAMS, "Expected a `name` and an object of `arguments`.")
@@ -277,12 +287,16 @@ class Server:
         self.pool.submit(call)
 
     def respond_at_once(self, request: Request, kind: str, value: object) -> None:
+        """Reply to a tool call that needs no worker. `kind` is "result" or "error"."""
         self.respond(request, self.toolbox.spool.tool_result(kind, utf8_json(dump_json(value))))
 
     def read_spool(self, arguments: JsonObject) -> object:
-        given = core.Arguments(self.toolbox.reader)
-        given.take_json(arguments)
-        return core.execute(given, core.CallContext(self.toolbox.app, sys.stderr, read_only=True))
+        """Run the tool that reads part of a large result which was saved to a file."""
+        reader_arguments = core.Arguments(self.toolbox.reader)
+        reader_arguments.take_json(arguments)
+        return core.execute(
+            reader_arguments, core.CallContext(self.toolbox.app, sys.stderr, read_only=True)
+        )
 
     def cancel(self, id: object) -> None:
         if type(id) in (str, int) and (call := self.calls.get(id)):
@@ -292,12 +306,12 @@ class Server:
 def salvage_id(start: bytes, end: bytes) -> object:
     """Find the id of a message that we cannot parse, so that its sender still gets an error."""
     try:  # it may only have a repeated key, or be a little too deep
-        found = json.loads(start)["id"]
-        return found if type(found) in (str, int) else None
+        parsed_id = json.loads(start)["id"]
+        return parsed_id if type(parsed_id) in (str, int) else None
     except (ValueError, LookupError, TypeError, RecursionError):
         pass
-    id = rb'"id"\s*:\s*(-?[1-9]\d{0,17}|0|"[\w.:-]*")\s*'
-    before = rb'\s*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,)*\s*'
-    match = re.match(before + id + b",", start[:200])
-    match = match or re.search(rb'[\]}"]\s*,\s*' + id + rb"\}\s*$", end[-200:])
+    id_pattern = rb'"id"\s*:\s*(-?[1-9]\d{0,17}|0|"[\w.:-]*")\s*'
+    opening_pattern = rb'\s*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,)*\s*'
+    match = re.match(opening_pattern + id_pattern + b",", start[:200])
+    match = match or re.search(rb'[\]}"]\s*,\s*' + id_pattern + rb"\}\s*$", end[-200:])
     return load_json(match[1]) if match else None

@@ -29,7 +29,7 @@ CALLERS = {  # safest first; each may also run the commands of those before it
 }
 
 
-def caller_of(record: CommandRecord) -> str:
+def safest_caller(record: CommandRecord) -> str:
     """Return the safest calling tool that may run a command."""
     if record.get("destructive") or "confirm" in record:
         return "call_destructive"
@@ -46,7 +46,7 @@ class SearchTools(ToolSet):
             raise UsageError(message, "Leave --search out.")
         self.records = toolbox.offered()
         self.reader = self.records.pop(RESULT_READER)
-        needed = set(map(caller_of, self.records.values()))
+        needed = set(map(safest_caller, self.records.values()))
         self.callers = [name for name in CALLERS if name in needed]
 
     def names(self) -> Collection[str]:
@@ -65,6 +65,7 @@ class SearchTools(ToolSet):
         return [find, *map(self.caller_entry, self.callers), tool_entry(RESULT_READER, self.reader)]
 
     def caller_entry(self, caller: str) -> JsonObject:
+        """Return the `tools/list` entry for a calling tool, such as `call_read`."""
         properties = {"tool": {"type": "string"}, "arguments": {"type": "object"}}
         entry: JsonObject = {
             "name": caller,
@@ -72,8 +73,10 @@ class SearchTools(ToolSet):
             "inputSchema": {"type": "object", "properties": properties, "required": ["tool"]},
             "annotations": {"readOnlyHint": caller == "call_read"},
         }
-        writers = [each for each in self.records.values() if caller_of(each) == "call_write"]
-        if caller == "call_write" and all(each.get("destructive") is False for each in writers):
+        writers = [
+            record for record in self.records.values() if safest_caller(record) == "call_write"
+        ]
+        if caller == "call_write" and all(record.get("destructive") is False for record in writers):
             entry["annotations"]["destructiveHint"] = False
         if caller == "call_destructive":
             entry["annotations"]["destructiveHint"] = True
@@ -81,25 +84,28 @@ class SearchTools(ToolSet):
         return entry
 
     def find(self, arguments: JsonObject) -> JsonObject:
+        """Run the `find` tool: return the best match with its arguments, and other matches."""
         query = arguments.get("query")
         if not isinstance(query, str) or len(arguments) > 1:
             raise UsageError("Expected just a `query`.", 'Send {"query": "close an issue"}.')
         index = self.search.Index(list(self.records.values()))
-        found = self.search.rank(index, query)
-        if not found:
+        matches = self.search.rank(index, query)
+        if not matches:
             return {"tool": None, "hint": self.search.no_match(index, query, "")}
-        best, schema = found[0], tool_input_schema(found[0])
+        best, schema = matches[0], tool_input_schema(matches[0])
         return {
             "tool": core.tool_name(best),
-            "use": caller_of(best),
+            "use": safest_caller(best),
             "does": core.join_nonempty(
                 " ", best["summary"], core.deprecation_notice(best.get("deprecated"))
             ),
             "arguments": {
-                key: in_brief(each, is_required=key in schema.get("required", ()))
-                for key, each in schema["properties"].items()
+                key: summarise_argument(
+                    property_schema, is_required=key in schema.get("required", ())
+                )
+                for key, property_schema in schema["properties"].items()
             },
-            "or": [self.search.heading(each, core.tool_name(each)) for each in found[1:]],
+            "or": [self.search.heading(other, core.tool_name(other)) for other in matches[1:]],
         }
 
     def target(self, caller: str, given: JsonObject) -> CommandCall:
@@ -123,13 +129,13 @@ class SearchTools(ToolSet):
         if tool not in self.records:
             hint = core.join_nonempty(" ", tool_hint(tool, self.records, self.search), "Use find.")
             raise UsageError(f"Unknown tool: {quote(tool)}.", hint)
-        needed, order = caller_of(self.records[tool]), list(CALLERS)
-        if order.index(needed) > order.index(caller):
-            raise UsageError(f"`{tool}` cannot be run by {caller}.", f"Use {needed}.")
+        required_caller, safest_first = safest_caller(self.records[tool]), list(CALLERS)
+        if safest_first.index(required_caller) > safest_first.index(caller):
+            raise UsageError(f"`{tool}` cannot be run by {caller}.", f"Use {required_caller}.")
         return CommandCall(tool, arguments)
 
 
-def in_brief(schema: JsonObject, *, is_required: bool) -> object:
+def summarise_argument(schema: JsonObject, *, is_required: bool) -> object:
     """Describe an argument for `find`: one line for a single value, or else its whole schema."""
     if schema.get("type") not in ("string", "integer", "number", "boolean"):
         return {**schema, "isRequired": True} if is_required else schema

@@ -45,7 +45,7 @@ def run(
     from .tools import DirectTools, Toolbox, ToolSet
 
     folder, read_only = root_folder(root), read_only or ctx.read_only
-    # Before an import can change the environment.
+    # The launcher copies the environment, so create it before importing any command.
     launcher = Launcher(folder, read_only, shared_flags(ctx, "mcp serve"))
     os.chdir(folder)
     toolbox = Toolbox(ctx.app, read_only, only or [])
@@ -56,7 +56,8 @@ def run(
         tools = SearchTools(toolbox)
     server = Server(toolbox, tools, Pool(launcher), take_stdout(ctx))
     server.run(incoming)
-    if any(not thread.daemon for thread in threading.enumerate()[1:]):  # an import started it
+    # A normal exit would wait for any thread that a command's import has started.
+    if any(not thread.daemon for thread in threading.enumerate()[1:]):
         flush_standard_streams()
         os._exit(0)
 
@@ -84,6 +85,7 @@ def shared_flags(ctx: CallContext, route: str) -> JsonObject:
 
 
 def root_folder(root: str) -> str:
+    """Return the real path of --root, or raise UsageError if it is not a folder."""
     if not os.path.isdir(expand_home(root)):
         raise UsageError(f"Invalid value for --root: {root!r} is not a folder.", "Create it first.")
     return os.path.realpath(expand_home(root))

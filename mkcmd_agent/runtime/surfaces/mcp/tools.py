@@ -46,9 +46,11 @@ class Toolbox:
         check_groups(app, only)
         listing = app.catalog.listing(*only, extra=[self.reader])
         self.groups = listing.groups
-        self.records = {tool: each for each in listing.records if (tool := core.tool_name(each))}
+        self.records = {
+            tool: record for record in listing.records if (tool := core.tool_name(record))
+        }
         self.routes = {tool: core.record_route(record) for tool, record in self.records.items()}
-        for broken in listing.broken:  # not listed, but a call to it learns why
+        for broken in listing.broken:  # it is not listed, but calling it returns its error
             core.write_stderr(f"warning: `{broken.name}`: {core.redact(broken.error.message)}\n")
             self.routes.setdefault(core.default_tool_name(broken.route), broken.route)
 
@@ -56,20 +58,25 @@ class Toolbox:
         return tool in self.records and bool(self.records[tool].get("readOnly"))
 
     def offered(self) -> dict[str, CommandRecord]:
-        return {t: r for t, r in self.records.items() if r.get("readOnly") or not self.read_only}
+        """Return the records to list, by tool name. Read-only mode leaves out the writers."""
+        return {
+            tool: record
+            for tool, record in self.records.items()
+            if record.get("readOnly") or not self.read_only
+        }
 
     def instructions(self) -> str:
         """Describe the program and its groups for the model, outermost first, as far as fits."""
-        used = set()
+        offered_names = set()
         for record in self.offered().values():
-            used.update([record["name"], *core.parent_groups(record["name"])])
+            offered_names.update([record["name"], *core.parent_groups(record["name"])])
         text = self.app.about.encode(errors="replace")[:MAX_INSTRUCTION_BYTES].decode(
             errors="ignore"
         )
         for group in sorted(self.groups, key=lambda name: name.count(" ")):
             line = f"\n{core.default_tool_name(group)}_*: {self.groups[group]}"
             fits = len((text + line).encode(errors="replace")) <= MAX_INSTRUCTION_BYTES
-            if group in used and self.groups[group] and fits:
+            if group in offered_names and self.groups[group] and fits:
                 text += line
         return text
 
@@ -133,13 +140,13 @@ def tool_description(record: CommandRecord) -> str:
 
 
 def tool_entry(name: str, record: CommandRecord) -> JsonObject:
+    """Return a command's entry for `tools/list`."""
     # The output schema allows other keys, so that a `spooled` result matches it too.
     result = without_closed_objects(record.get("outputSchema") or {})
     needs_confirmation = "confirm" in record
     hints = {
-        "readOnlyHint": None
-        if needs_confirmation
-        else record.get("readOnly"),  # or a host would not ask the user
+        # A host would not ask the user to confirm a tool that is marked read-only.
+        "readOnlyHint": None if needs_confirmation else record.get("readOnly"),
         "destructiveHint": record.get("destructive"),
         "idempotentHint": record.get("idempotent"),
         "openWorldHint": record.get("openWorld"),
@@ -156,18 +163,24 @@ def tool_entry(name: str, record: CommandRecord) -> JsonObject:
 
 
 def tool_hint(tool: str, known: Collection[str], search: ModuleType | None) -> str | None:
-    """Suggest a tool for an unknown name.
+    """Return a "Did you mean" hint for an unknown tool name, or None.
 
-    A shared group does not count: `pets_get` is no typo of `pets_delete`.
+    A shared prefix is ignored, so `pets_get` is not taken for a typo of `pets_delete`.
     """
-    alike = [name for name in known if name.count("_") == tool.count("_")]
-    meant = search.intended_command([tool], alike) if search else None
-    if not meant and (close := core.closest_match(tool, known)):
-        typed, own = tool.split("_"), close.split("_")
-        while len(typed) > 1 and len(own) > 1 and typed[0] == own[0]:
-            del typed[0], own[0]
-        meant = close if core.closest_match("_".join(typed), ["_".join(own)]) else None
-    return meant and f"Did you mean {meant}?"
+    same_word_count = [name for name in known if name.count("_") == tool.count("_")]
+    intended = search.intended_command([tool], same_word_count) if search else None
+    if not intended and (closest := core.closest_match(tool, known)):
+        typed_words, closest_words = tool.split("_"), closest.split("_")
+        while (
+            len(typed_words) > 1 and len(closest_words) > 1 and typed_words[0] == closest_words[0]
+        ):
+            del typed_words[0], closest_words[0]
+        intended = (
+            closest
+            if core.closest_match("_".join(typed_words), ["_".join(closest_words)])
+            else None
+        )
+    return intended and f"Did you mean {intended}?"
 
 
 def without_closed_objects(schema: JsonObject) -> JsonObject:
@@ -181,34 +194,42 @@ def without_closed_objects(schema: JsonObject) -> JsonObject:
             opened[keyword] = without_closed_objects(opened[keyword])
     if "properties" in opened:
         opened["properties"] = {
-            key: without_closed_objects(each) for key, each in opened["properties"].items()
+            key: without_closed_objects(property_schema)
+            for key, property_schema in opened["properties"].items()
         }
     return opened
 
 
 def tool_input_schema(record: CommandRecord) -> JsonObject:
-    kept_out = {
-        core.json_key(each) for each in core.argument_records(record) if each.get("mcp") is False
+    """Return a command's input schema for MCP, without its command-line-only parameters."""
+    cli_only_keys = {
+        core.json_key(entry) for entry in core.argument_records(record) if entry.get("mcp") is False
     }
     schema = record["inputSchema"]
-    properties = {key: each for key, each in schema["properties"].items() if key not in kept_out}
-    required = [key for key in schema.get("required", ()) if key not in kept_out]
-    return for_hosts(object_schema(properties, required))
+    properties = {
+        key: property_schema
+        for key, property_schema in schema["properties"].items()
+        if key not in cli_only_keys
+    }
+    required = [key for key in schema.get("required", ()) if key not in cli_only_keys]
+    return adapt_for_hosts(object_schema(properties, required))
 
 
-def for_hosts(schema: JsonObject) -> JsonObject:
-    """Remove the keywords that strict hosts reject, and repeat each limit in the description, since
-    some hosts drop them.
+def adapt_for_hosts(schema: JsonObject) -> JsonObject:
+    """Return a schema without the keywords that strict MCP hosts reject.
+
+    Each limit is also repeated in the description, since some hosts drop the limit keywords.
     """
     schema = {keyword: value for keyword, value in schema.items() if keyword not in OUR_KEYWORDS}
     for keyword in ("items", "additionalProperties"):
         if isinstance(schema.get(keyword), dict):
-            schema[keyword] = for_hosts(schema[keyword])
+            schema[keyword] = adapt_for_hosts(schema[keyword])
     for keyword in {"anyOf", "prefixItems"} & schema.keys():
-        schema[keyword] = list(map(for_hosts, schema[keyword]))
+        schema[keyword] = list(map(adapt_for_hosts, schema[keyword]))
     if "properties" in schema:
         schema["properties"] = {
-            key: with_notes(for_hosts(each)) for key, each in schema["properties"].items()
+            key: with_notes(adapt_for_hosts(property_schema))
+            for key, property_schema in schema["properties"].items()
         }
     return schema
 
@@ -228,6 +249,7 @@ def with_notes(schema: JsonObject) -> JsonObject:
 
 
 def limit_notes(schema: JsonObject) -> list[str]:
+    """Return a schema's format and limits as short phrases, such as `max 10`."""
     notes = [schema["format"]] if "format" in schema else []
     return notes + [
         words.format(schema[key]) for key, words in LIMIT_WORDS.items() if key in schema

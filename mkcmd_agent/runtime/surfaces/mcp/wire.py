@@ -21,11 +21,20 @@ def too_large(reason: object) -> CliError:
 
 
 def utf8_json(text: str) -> bytes:
-    """Encode JSON as UTF-8, with lone surrogates escaped. Clients would drop the whole message."""
+    """Encode JSON text as UTF-8, even if it contains lone surrogates.
+
+    Python uses those characters for bytes that it could not decode, as in a file name. An MCP
+    client would drop a message that has one, so each is replaced with visible text such as `\\xff`.
+    """
 
     def escape(match: re.Match[str]) -> str:
-        code = ord(match[0])
-        return f"\\\\x{code - 0xDC00:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\\\u{code:04x}"
+        """Show an undecoded byte (U+DC80 to U+DCFF) as that byte, and any other by its code."""
+        code_point = ord(match[0])
+        return (
+            f"\\\\x{code_point - 0xDC00:02x}"
+            if 0xDC80 <= code_point <= 0xDCFF
+            else f"\\\\u{code_point:04x}"
+        )
 
     try:
         return text.encode()

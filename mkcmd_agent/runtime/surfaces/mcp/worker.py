@@ -76,6 +76,7 @@ class WorkerContext(CallContext):
         self.modules_at_start = len(sys.modules)
 
     def progress(self, done: float, total: float | None = None, message: str = "") -> None:
+        """Send progress to the server, unless `done` has not grown or notices are too frequent."""
         if not self.wants_progress or not self.last_done < done or not math.isfinite(done):
             return
         now = time.monotonic()
@@ -83,18 +84,19 @@ class WorkerContext(CallContext):
         if is_too_soon and done != total:
             return
         self.last_done, self.last_time, self.notices = done, now, self.notices + 1
-        end = as_number(total) if total is not None and math.isfinite(total) else None
-        self.worker.send("progress", as_number(done), end, core.redact(str(message)))
+        finite_total = as_number(total) if total is not None and math.isfinite(total) else None
+        self.worker.send("progress", as_number(done), finite_total, core.redact(str(message)))
 
 
 def as_number(value: float) -> float:
+    """Convert any number, such as a Decimal, to a plain int or float for JSON."""
     return value if type(value) is int else float(value)
 
 
 class Worker:
     def __init__(self, ctx: CallContext, jobs: BinaryIO, messages: FileIO, pipes: str) -> None:
         self.app, self.jobs, self.messages = ctx.app, jobs, messages
-        self.cancellations, self.lifeline = map(own_descriptor, pipes.split())
+        self.cancellations, self.lifeline = map(adopt_descriptor, pipes.split())
         self.root, self.read_only, self.settings = pickle.load(jobs)
         self.event_loop = ctx.event_loop  # one for all calls
         self.sending = _thread.allocate_lock()
@@ -109,6 +111,7 @@ class Worker:
         os.umask(self.umask)
 
     def run(self) -> None:
+        """Run the server's jobs one by one, until they end or this worker cannot be reused."""
         pid = os.getpid()
         self.die_with_server(True)
         signal.signal(signal.SIGINT, self.interrupt)
@@ -151,7 +154,7 @@ class Worker:
                 self.running, ctx.wants_progress = None, False
             return "result", utf8_json(text), self.reuse_policy(ctx, has_failed=False)
         except BaseException as caught:
-            error = utf8_json(dump_json(self.error_of(caught, ctx)))
+            error = utf8_json(dump_json(self.format_error(caught, ctx)))
             return "error", error, self.reuse_policy(ctx, has_failed=True)
         finally:
             core.flush_standard_streams()
@@ -179,38 +182,37 @@ class Worker:
     def call(self, route: str, arguments: JsonObject, ctx: WorkerContext) -> str:
         """Run a command and return its result as JSON. A long stream is sent in pieces first."""
         try:
-            given = core.Arguments(self.app.commands.load(route))
+            command_arguments = core.Arguments(self.app.commands.load(route))
         finally:
             self.module_count = len(sys.modules)
             if self.environment.has_changed():  # by a `.env` file, say, which is read only once
                 self.environment, self.imports_set_variables = Environment(), True
-        given.take_json(arguments)
-        given.take_settings(self.settings)
-        if not given.command.stream_item:
-            return core.process_result(dump_json, core.execute(given, ctx))
-        size = 0
+        command_arguments.take_json(arguments)
+        command_arguments.take_settings(self.settings)
+        if not command_arguments.command.stream_item:
+            return core.process_result(dump_json, core.execute(command_arguments, ctx))
+        bytes_sent = 0
 
         def send_piece(text: str) -> None:
-            nonlocal size
+            nonlocal bytes_sent
             data = utf8_json(text)
-            if (size := size + len(data)) > MAX_RESULT_BYTES:
+            if (bytes_sent := bytes_sent + len(data)) > MAX_RESULT_BYTES:
                 raise too_large("the limit is 512 MiB")
             self.send("piece", data)
 
         array = core.JsonArray(send_piece)
-        core.execute(given, ctx, array.add)
+        core.execute(command_arguments, ctx, array.add)
         return array.finish()
 
-    def error_of(self, caught: BaseException, ctx: WorkerContext) -> object:
+    def format_error(self, caught: BaseException, ctx: WorkerContext) -> object:
+        """Return the JSON error for an exception, or a generic one if formatting it fails."""
         try:
             return core.failure_json(core.as_cli_error(caught, self.app), ctx)
         except Exception:
             return {"code": "internal", "message": f"{type(caught).__name__} cannot be shown."}
 
     def reset(self) -> None:
-        """Undo what the last command may have changed: streams, environment, umask, folder and
-        SIGINT.
-        """
+        """Restore the streams, environment, umask, folder and SIGINT handler for a new call."""
         core.reopen_closed_streams()
         self.environment.restore()
         os.umask(self.umask)
@@ -219,8 +221,9 @@ class Worker:
             signal.signal(signal.SIGINT, self.interrupt)
 
     def interrupt(self, number: int, _frame: object) -> None:
+        """Handle SIGINT: interrupt the running call if the server has cancelled it."""
         ctx = self.running
-        if self.sender == _thread.get_ident():  # half a message would spoil all that follow
+        if self.sender == _thread.get_ident():  # wait, or the message would be cut in half
             self.postponed = self.sender
         elif ctx and ctx.number == self.cancelled_number and not ctx.cancelled:
             ctx.cancellation.interrupt(number)
@@ -253,16 +256,19 @@ class Worker:
             signal.raise_signal(signal.SIGINT)  # this wakes it from `time.sleep`
         else:
             os.killpg(os.getpid(), signal.SIGINT)  # as Ctrl-C does, to wake it and its children
-        _thread.interrupt_main()  # this holds even inside `os.system`, which ignores the signal
+        _thread.interrupt_main()  # this works even inside `os.system`, which ignores the signal
 
     def note_program(self, pid: int, *, is_running: bool) -> None:
+        """Record that a `ctx.exec` child has started or ended, and tell the server."""
         (self.programs.add if is_running else self.programs.discard)(pid)
         # A program has a session of its own, so we must outlive the server in order to end it.
         self.die_with_server(not self.programs)
         self.send("program", pid, is_running)
 
     def die_with_server(self, at_once: bool) -> None:
-        """Have Linux kill our process group when the lifeline pipe closes, even if C code holds the
+        """Set whether Linux kills this process group as soon as the server dies.
+
+        The kernel sends SIGKILL when the lifeline pipe closes, so it works even if C code holds the
         GIL.
         """
         if sys.platform == "linux":
@@ -273,7 +279,7 @@ class Worker:
             fcntl.fcntl(self.lifeline, fcntl.F_SETFL, os.O_ASYNC if at_once else 0)
 
 
-def own_descriptor(inherited: str) -> int:
+def adopt_descriptor(inherited: str) -> int:
     """Turn a pipe that was inherited from the server into a descriptor that children do not get."""
     descriptor = int(inherited)
     if sys.platform == "win32":
@@ -289,9 +295,8 @@ class Environment:
 
     def __init__(self) -> None:
         self.variables = dict(os.environ)
-        self.live = vars(os.environ)[
-            "_data"
-        ]  # comparing `os.environ` itself would double a call's time
+        # The dict behind `os.environ`. Comparing `os.environ` itself would double a call's time.
+        self.live = vars(os.environ)["_data"]
         self.saved = dict(self.live)
 
     def has_changed(self) -> bool:
