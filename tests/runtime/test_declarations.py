@@ -95,7 +95,9 @@ REFUSED = {
     "def run(n: Annotated[int, Param]): ...": "write Param(...)",
     "def run(n: Annotated[int, Param(min=2, max=1)]): ...": "swap them",
     "def run(n: list[Annotated[int, Flag(short='n')]]): ...": "put the Flag on the list",
-    "def run(n: Annotated[str, Param(env='A', secret=True), Flag(short='n')]): ...": "cannot be a flag",
+    "def run(n: Annotated[str, Param(env='A', secret=True), Flag(short='n')]): ...": (
+        "cannot be a flag"
+    ),
     "def run(n: Annotated[int, Param(mcp=False)]): ...": "give it a default, or Param(env=",
 }
 

@@ -48,13 +48,13 @@ class PydanticShape(Shape):
         self.input_schema: JsonObject = {}
         if inner:
             self.label, self.expects, self.is_leaf = inner.label, inner.expects, inner.is_leaf
-            self.repeats, self.width, self.in_progresser = inner.repeats, inner.width, inner.opener
+            self.repeats, self.width, self.opener = inner.repeats, inner.width, inner.opener
         else:
             self.json_type = self.schema(output=False).get("type")
             self.is_leaf = self.json_type in ("string", "integer", "number")
             self.label = str(self.json_type) if self.is_leaf else "json"
             self.expects = f"a JSON {self.json_type or 'value'}"
-            self.in_progresser = {"object": "{", "array": "["}.get(str(self.json_type), "")
+            self.opener = {"object": "{", "array": "["}.get(str(self.json_type), "")
         self.inputs: list[PydanticInput] = []
 
     def validation_schema(self) -> JsonObject:
