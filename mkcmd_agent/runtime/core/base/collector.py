@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import _thread
 import gc
+import io
 import sys
 
+from .redaction import RedactingStream
+
+UNBUFFERED_TYPES = {"_io.FileIO", "socket.socket", "ssl.SSLSocket"}  # these lose nothing at exit
 FIRST_COLLECTION_AT = 50_000  # new objects; imports make thousands, and none is garbage
 
 
@@ -39,7 +43,18 @@ def skip_collecting_start_up() -> None:
 
 def skip_collecting_at_exit() -> None:
     """Skip Python's last collection, unless an object such as an open file needs finalising."""
-    if _thread._count() <= 1:  # only our signal thread; any other could still open a file
-        kinds = set(map(type, gc.get_objects()))
-        if not any(hasattr(kind, "__del__") for kind in kinds):
+    if _thread._count() > 1:  # one is our signal thread; any other could still open a file
+        return
+    objects = gc.get_objects()
+    kinds = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__")}
+    kinds = {
+        k
+        for k in kinds - {RedactingStream}
+        if f"{k.__module__}.{k.__name__}" not in UNBUFFERED_TYPES
+    }
+    finalised = (each for each in objects if type(each) in kinds) if kinds else ()
+    try:
+        if all(isinstance(each, io.BufferedIOBase) and each.closed for each in finalised):
             gc.freeze()
+    except ValueError:  # a stream that was detached from its file
+        pass
