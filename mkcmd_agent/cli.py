@@ -144,6 +144,7 @@ def add(
         **PROJECT_ERRORS,
         **CLIENT_ERRORS,
         "invalid_document": "The file is not an OpenAPI document, is broken, or is too large.",
+        "invalid_settings": "api.toml cannot be read, or has an entry that matches nothing.",
         "different_api": "The document lacks most of the operations that have commands.",
         "invalid_ledger": "_api.json, the record of the last run, is missing or cannot be read.",
         "route_collision": "A group that it needs has another setup, or hides a module.",
@@ -156,7 +157,7 @@ def add(
 def openapi(
     ctx: typer.Context,
     file: Annotated[
-        Path, typer.Option(help="Swagger 2.0, or OpenAPI 3.0 or 3.1, as JSON or YAML.")
+        Path, typer.Option(help="Swagger 2.0, or OpenAPI 3.0 to 3.2, as JSON or YAML.")
     ],
     tag: Annotated[
         list[str] | None, typer.Option(help="Only the operations with this tag.")

@@ -31,7 +31,7 @@ class Skipped(TypedDict):
 
 
 class ByVerb(TypedDict):
-    """A command that is less safe than its method says."""
+    """A command whose effect is not the one that its method says."""
 
     command: str
     operation: str
@@ -97,7 +97,8 @@ def render_checked(result: Checked) -> str:
 def render_imported(result: Imported) -> str:
     lines = [f"skipped {each['operation']}: {each['reason']}" for each in result["skipped"]]
     for each in result["byVerb"]:
-        kind = "destructive" if each["effect"] == "destroy" else "not read-only"
+        kinds = {"destroy": "destructive", "write": "not read-only", "read": "read-only"}
+        kind = kinds[each["effect"]]
         lines.append(f"{kind}, by its verb: {each['command']} ({each['operation']})")
     lines += [f"edited, so left alone: {file}" for file in result["edited"]]
     lines += [f"backed up: {file}" for file in result["backups"]]

@@ -23,6 +23,10 @@ class Seen(NamedTuple):
     def query(self):
         return dict(parse_qsl(urlsplit(self.target).query))
 
+    @property
+    def json(self):
+        return json.loads(self.body)
+
 
 class Reply:
     def __init__(self, status=200, body=b"", **headers):
@@ -50,7 +54,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(reply.body if self.command != "HEAD" else b"")
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_HEAD = answer
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_HEAD = do_QUERY = do_COPY = answer
 
     def log_message(self, *_):
         pass

@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 Kind = Literal[
     "any",
     "text",
+    "password",
+    "base64",
     "integer",
-    "float",
-    "decimal",
+    "number",
     "boolean",
     "date",
     "datetime",
@@ -23,7 +24,11 @@ Location = Literal["path", "query", "header", "cookie", "field", "body"]
 Effect = Literal["read", "write", "destroy"]
 BodyKind = Literal["fields", "json", "form", "multipart", "content"]  # the keywords of `Api`
 
-METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+# A "maybe_page" is passed on as it comes, unless the caller asks for `--all`. A "value" that is
+# "unpaginated" is passed on even if it links to a next page.
+ReplyKind = Literal["value", "unpaginated", "page", "maybe_page", "stream", "file"]
+
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "QUERY")
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class ValueType:
     min: float | None = None  # of a number's value, or of a text's or list's length
     max: float | None = None
     pattern: str | None = None
-    nullable: bool = False  # only for a dict's value; an input has its own
+    nullable: bool = False  # only for a list's item or a dict's value; an input has its own
 
     def walk(self) -> Iterator["ValueType"]:
         """Yield this type, and each type inside it."""
@@ -54,6 +59,15 @@ class ValueType:
 
 
 ANY, TEXT, FILE = ValueType("any"), ValueType("text"), ValueType("file")
+PASSWORD = ValueType("password")
+
+
+class Style(NamedTuple):
+    """How a value is written in a URL, a header or a form. The fields are OpenAPI's."""
+
+    name: str
+    explode: bool
+    allow_reserved: bool = False
 
 
 @dataclass
@@ -70,7 +84,8 @@ class Input:
     default: str | float | None = None  # only a required input has one, which is then sent
     is_constant: bool = False  # `default` is its only valid value, so it needs no flag
     as_json: bool = False  # it is sent as JSON text
-    separator: str | None = None  # a list is sent as one text, with this between its items
+    style: Style | None = None  # if it is not the client's own for that location
+    part_type: str | None = None  # its media type in a multipart body
     is_spread: bool = False  # a dict whose entries are sent as if each were an input
     from_file: bool = False  # it also gets a `--NAME-file` flag
     alias: tuple[str, ValueType] | None = None  # the document's name for a part of its type
@@ -78,13 +93,24 @@ class Input:
 
 
 class Pagination(NamedTuple):
-    """How to ask for the next page of a list."""
+    """How to ask for the next page of a list. The client's `By` classes explain the fields."""
 
-    scheme: Literal["page", "offset", "cursor", "id"]
-    parameter: str
-    first: int | None = None  # the first page's number or the first offset, if the document says
-    before: str | None = None  # by id: the parameter that asks for earlier ids
-    id_key: str = "id"
+    scheme: Literal["page", "offset", "cursor", "id", "unknown"]
+    parameters: tuple[str, ...]  # only "unknown" may have several
+    first: int | None = None
+    key: str | None = None
+    last_id: str | None = None
+    before: str | None = None
+
+
+class ReplyLayout(NamedTuple):
+    """Where things are in the reply of a list. These are keywords of the client's `Api.page`."""
+
+    items: str | None = None
+    other_keys: list[str] | None = None
+    next_link: str | None = None
+    has_more: str | None = None
+    total: str | bool | None = None
 
 
 @dataclass
@@ -96,36 +122,57 @@ class Endpoint:
     effect: Effect
     summary: str
     paragraphs: list[str] = field(default_factory=list)
+    deprecated: bool = False
+    base: str | None = None  # its own base path, relative to the API's
+    auth: str | None = None  # the `word` of a credential that replaces the main one
+
     inputs: list[Input] = field(default_factory=list)
     body: BodyKind | None = None
     content_type: str | None = None  # if it is not the usual one for that kind of body
-    is_list: bool = False  # its command returns a `Page`
-    pagination: Pagination | None = None
-    items_key: str | None = None  # where the list is in the reply
-    downloads: bool = False
-    deprecated: bool = False
+    is_body_optional: bool = False  # without any field, no body is sent
+    clearable: list[str] = field(default_factory=list)  # the fields that may be sent as null
+    hidden_keys: list[str] = field(default_factory=list)  # of passwords inside JSON values
 
-    def own_flags(self) -> set[str]:
-        """Return the parameter names that the command needs for itself, such as `dry_run`."""
+    reply: ReplyKind = "value"
+    accept: str | None = None
+    pagination: Pagination | None = None
+    layout: ReplyLayout = ReplyLayout()
+
+    # The names of those of `own_flags` whose usual name belongs to an input.
+    renamed_flags: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_list(self) -> bool:
+        return self.reply == "page"
+
+    @property
+    def downloads(self) -> bool:
+        return self.reply == "file"
+
+    def own_flags(self) -> list[str]:
+        """Return the parameters that the command needs for itself, such as `dry_run`."""
         wanted = {
-            "all": self.is_list,
             "output": self.downloads,
+            "clear": bool(self.clearable),
+            "all": self.reply in ("page", "maybe_page"),
             "dry_run": self.effect != "read",
-            "no_dry_run": self.effect != "read",
-            "no_all": self.is_list,
             "yes": self.effect == "destroy",
         }
-        return {name for name, is_wanted in wanted.items() if is_wanted}
+        return [name for name, is_wanted in wanted.items() if is_wanted]
+
+    def own_name(self, flag: str) -> str:
+        return self.renamed_flags.get(flag, flag)
 
 
 class Credential(NamedTuple):
-    """A secret that the setup sends with each request."""
+    """A secret that the setup sends."""
 
     word: str  # the end of the names of its parameter and its environment variable
     help: str
     location: Literal["header", "query", "cookie"]
     api_name: str
     scheme: str | None = None  # what precedes it in an Authorization header, such as "Bearer"
+    is_alternative: bool = False  # it takes another's header, for the operations that need it
 
     @property
     def name(self) -> str:

@@ -4,9 +4,14 @@ import re
 from urllib.parse import unquote
 
 from mkcmd_agent.api.infer.effects import effect_of
-from mkcmd_agent.api.infer.pagination import pagination_by_names
+from mkcmd_agent.api.infer.pagination import (
+    Candidate,
+    DeclaredPage,
+    choose_pagination,
+    unknown_pagination,
+)
 from mkcmd_agent.api.model import ANY, METHODS, TEXT, Endpoint, Input, Kind, Location, ValueType
-from mkcmd_agent.api.parameter_names import RESERVED
+from mkcmd_agent.api.parameter_names import RESERVED, flag_names
 from mkcmd_agent.codegen import stubs
 from mkcmd_agent.codegen.placeholders import Placeholder, default_value, parse_placeholder
 from mkcmd_agent.codegen.quoting import require_text
@@ -19,7 +24,7 @@ KINDS: dict[str, Kind] = {
     "str": "text",
     "path": "text",
     "int": "integer",
-    "float": "float",
+    "float": "number",
     "bool": "boolean",
 }
 SYNTAX = (
@@ -61,13 +66,26 @@ def parse_endpoint(template: str, route: str, summary: str) -> Endpoint:
     if method in ("POST", "PUT", "PATCH"):
         endpoint.body = "json"
         about = "The request's body, as JSON."
-        inputs.append(Input("body", "body", ANY, required=False, help=about, name="body"))
+        inputs.append(Input("body", "body", ANY, False, about, from_file=True, name="body"))
     if method == "GET" and endpoint.effect == "read":
-        query = {each.api_name: each.type.kind for each in inputs if each.location == "query"}
-        endpoint.pagination = pagination_by_names(query, {})
-        endpoint.is_list = bool(endpoint.pagination) or verb[:1] == ["list"]
+        read_pagination(endpoint, is_named_list=verb[:1] == ["list"])
     check_names(endpoint, route)
     return endpoint
+
+
+def read_pagination(endpoint: Endpoint, *, is_named_list: bool) -> None:
+    """Make the endpoint a list if its query has a page, an offset or a cursor, or its
+    name says so.
+    """
+    candidates = [
+        Candidate(each.api_name, each.type.kind, is_required=each.is_constant)
+        for each in endpoint.inputs
+        if each.location == "query" and each.type.kind in ("text", "integer", "number")
+    ]
+    endpoint.pagination = choose_pagination(candidates, DeclaredPage())
+    if endpoint.pagination or is_named_list:
+        endpoint.reply = "page"
+        endpoint.pagination = endpoint.pagination or unknown_pagination(candidates, DeclaredPage())
 
 
 def in_path(placeholder: Placeholder) -> str:
@@ -107,7 +125,8 @@ def placeholder_input(placeholder: Placeholder, api_name: str, location: Locatio
 
 
 def check_names(endpoint: Endpoint, route: str) -> None:
-    taken = RESERVED | endpoint.own_flags()
+    taken = RESERVED | flag_names(set(endpoint.own_flags()))
+    taken |= {"body_file"} if endpoint.body else set()
     for each in endpoint.inputs:
         if each.name.rstrip("_") in taken:
             raise invalid(f"the name `{each.name}` is taken", "Rename that placeholder.")

@@ -7,20 +7,26 @@ from typing import NamedTuple
 
 from mkcmd_agent.api.infer.naming import Name, precedence, proposed_names
 from mkcmd_agent.api.infer.operation_words import OperationWords, singular
+from mkcmd_agent.api.infer.page_parameters import candidates_among
+from mkcmd_agent.api.infer.pagination import Candidate
 from mkcmd_agent.api.infer.replies import ReplyReader
 from mkcmd_agent.api.model import Access, Endpoint
 from mkcmd_agent.api.openapi import prose
 from mkcmd_agent.api.openapi.document import Document, Unsupported, as_list, as_node, text_of
 from mkcmd_agent.api.openapi.files import invalid_document
-from mkcmd_agent.api.openapi.inputs import InputReader
+from mkcmd_agent.api.openapi.input_builder import InputBuilder
 from mkcmd_agent.api.openapi.operations import Operation, operations_of
+from mkcmd_agent.api.openapi.parameters import ParameterReader
+from mkcmd_agent.api.openapi.request_body import BodyReader
 from mkcmd_agent.api.openapi.schemas import Schemas
 from mkcmd_agent.api.openapi.security import Security
-from mkcmd_agent.api.parameter_names import name_inputs
+from mkcmd_agent.api.openapi.servers import Servers
+from mkcmd_agent.api.settings import ApiSettings, ListSetting
 from mkcmd_agent.project.names import dashed
 
 MAX_SUMMARY = 160  # bytes
 MAX_DESCRIPTION = 600
+MAX_INPUTS = 500
 
 
 class NamedOperation(NamedTuple):
@@ -36,14 +42,16 @@ class NamedOperation(NamedTuple):
 
 
 class ApiDocument:
-    def __init__(self, file: Path) -> None:
-        self.document = Document(file)
+    def __init__(self, file: Path, settings: ApiSettings) -> None:
+        self.document, self.settings = Document(file), settings
         operations, self.unreadable_paths = operations_of(self.document)
         if not operations:
             reason = next(iter(self.unreadable_paths.values()), "it has no operation")
             raise invalid_document(file, reason)
+        self.list_settings = settings.by_operation(list(map(str, operations)))
         self.schemas, self.security = Schemas(self.document), Security(self.document, operations)
-        self.access: Access = self.security.access()
+        self.servers = Servers(self.document, operations)
+        self.access = Access(*self.servers.url_and_base_path(), self.security.credentials)
         methods = Counter(each.path for each in operations)
         all_words = [OperationWords(each, is_alone=methods[each.path] == 1) for each in operations]
         all_words.sort(key=lambda each: precedence(each, methods))
@@ -57,22 +65,49 @@ class ApiDocument:
 
     def endpoint_of(self, operation_words: OperationWords) -> Endpoint | str:
         """Return an operation's endpoint, or the reason why it cannot be a command."""
-        operation = operation_words.operation
-        summary, description = summary_and_description(operation_words)
-        endpoint = Endpoint(operation.method, "", operation_words.effect(), summary, description)
-        endpoint.deprecated = operation.node.get("deprecated") is True
         try:
-            if operation.method == "TRACE":
-                raise Unsupported("TRACE would echo the credentials")
-            self.security.require_main_server(operation)
-            InputReader(self.schemas, self.security, operation).fill(endpoint)
-            ReplyReader(self.schemas, operation).fill(endpoint)
+            return self.read_endpoint(operation_words)
         except Unsupported as reason:
             return str(reason)
         except RecursionError:
             return "its schemas are nested too deep"
-        name_inputs(endpoint, {each.name for each in self.access.credentials})
+
+    def read_endpoint(self, operation_words: OperationWords) -> Endpoint:
+        operation = operation_words.operation
+        if operation.method.upper() == "TRACE":
+            raise Unsupported("TRACE would echo the credentials")
+        if not re.fullmatch(r"[A-Za-z-]+", operation.method) or operation.method == "CONNECT":
+            raise Unsupported("its method cannot be sent")
+        summary, description = summary_and_description(operation_words)
+        endpoint = Endpoint(operation.method, "", operation_words.effect(), summary, description)
+        endpoint.deprecated = operation.node.get("deprecated") is True
+        endpoint.base = self.servers.base_of(operation)
+        endpoint.auth = self.security.alternative_for(operation)
+        builder = InputBuilder(self.schemas, self.security)
+        ParameterReader(builder, operation).fill(endpoint)
+        BodyReader(builder, operation, endpoint).fill()
+        if len(endpoint.inputs) > MAX_INPUTS:
+            raise Unsupported(f"it has more than {MAX_INPUTS} inputs")
+        candidates = candidates_among(builder.declared, self.schemas)
+        setting = self.list_settings.get(str(operation))
+        if setting and setting.is_paginated:
+            self.check_setting(str(operation), setting, endpoint, candidates)
+        ReplyReader(self.schemas, operation_words, candidates, setting).fill(endpoint)
         return endpoint
+
+    def check_setting(
+        self, key: str, setting: ListSetting, endpoint: Endpoint, candidates: list[Candidate]
+    ) -> None:
+        """Refuse a `pagination` in api.toml that this operation cannot have."""
+        if endpoint.method not in ("GET", "POST", "QUERY") or endpoint.effect == "destroy":
+            reason = f'["{key}"] has a pagination, but it changes data'
+            raise self.settings.invalid(reason, "The next page of a write is never requested.")
+        inputs = [each.api_name for each in endpoint.inputs if each.location != "path"]
+        for name in setting.pagination.parameters if setting.pagination else ():
+            known = [*inputs, *(each.name for each in candidates)]
+            if name not in known and name.partition(".")[0] not in inputs:
+                hint = f"It has: {', '.join(dict.fromkeys(known)) or 'none'}."
+                raise self.settings.invalid(f'["{key}"] has no parameter `{name}`', hint)
 
     def group_summary(self, nouns: list[str]) -> str:
         """Return the summary of a group: its tag's description, or else its own name."""

@@ -150,7 +150,7 @@ def check_word(word: Word, previous_word: Word) -> None:
     if len(word) > 1 and any(placeholder.option for placeholder in word_placeholders):
         raise invalid("a bool, or a placeholder with its own option, must be a whole word")
     if len(word_placeholders) > 1 and any(placeholder.varies for placeholder in word_placeholders):
-        raise invalid("an optional or list placeholder cannot share its word with another")
+        raise invalid("an optional or list placeholder cannot be joined to another; add a space")
     first_part = word[0]
     if (
         isinstance(first_part, str)
@@ -165,5 +165,7 @@ def check_word(word: Word, previous_word: Word) -> None:
     ):
         hint = f"Move the option inside the braces, as in {{{previous_text} {name}?}}."
         raise invalid(
-            f"{previous_text} would stay even when {{{name}}} is left out or repeated", hint
+            f"{previous_text} would be passed exactly once, even if {{{name}}} has no value"
+            " or several",
+            hint,
         )

@@ -73,10 +73,10 @@ def module_header(project: Project, params: list[Placeholder], guarded: set[str]
     """
     aliases = sorted({GUARDS[param.kind] for param in params if param.name in guarded})
     lines = ["from pathlib import Path"] if any(param.kind == "path" for param in params) else []
-    lines += [f"from typing import {'Annotated, ' if aliases else ''}TypedDict", ""]
-    lines.append(
-        f"from {project.package}.core import Context, {'Param, ' if aliases else ''}command"
-    )
+    has_list = any(param.many for param in params)
+    lines += [f"from typing import {'Annotated, ' if aliases or has_list else ''}TypedDict", ""]
+    names = ["Context", *["Flag"] * has_list, *["Param"] * bool(aliases), "command"]
+    lines.append(f"from {project.package}.core import {', '.join(names)}")
     if aliases:
         lines += ["", "# The program would take a value that starts with a dash for an option."]
         lines += [f"{name} = {annotation}" for name, annotation in aliases]
@@ -124,7 +124,9 @@ def guarded_names(words: list[Word]) -> set[str]:
 
 def declaration(param: Placeholder, guarded: bool) -> str:
     annotation = GUARDS[param.kind][0] if guarded else TYPES[param.kind]
-    start = f"{param.name}: {f'list[{annotation}]' if param.many else annotation}"
+    if param.many:  # the program gets each word as it is, even one that looks like a JSON array
+        annotation = f"Annotated[list[{annotation}], Flag(verbatim=True)]"
+    start = f"{param.name}: {annotation}"
     if param.optional:
         return f"{start} | None = None"
     if param.default is None:

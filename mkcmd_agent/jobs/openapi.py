@@ -7,6 +7,7 @@ from mkcmd_agent.api.infer.naming import BUILT_IN_WORDS
 from mkcmd_agent.api.model import Endpoint
 from mkcmd_agent.api.openapi.files import invalid_document
 from mkcmd_agent.api.read_openapi import ApiDocument, NamedOperation
+from mkcmd_agent.api.update.access import read_settings
 from mkcmd_agent.api.update.document_import import DocumentImport
 from mkcmd_agent.changes.lock import locked
 from mkcmd_agent.changes.plan import Plan
@@ -31,7 +32,7 @@ def import_document(
     group = "" if group is None else checked_group(group)
     project = find_project(ctx, folder)
     require_current(project.core_file)
-    api = ApiDocument(ctx.path(file) if ctx.root else file)
+    api = ApiDocument(ctx.path(file) if ctx.root else file, read_settings(project, group))
     chosen = with_tags(api.operations, tags)
     if not any(isinstance(each.endpoint, Endpoint) for each in chosen):
         raise invalid_document(

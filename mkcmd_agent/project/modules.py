@@ -27,7 +27,7 @@ def defines_run(source: bytes) -> bool:
             case ast.ImportFrom(names=names) if "run" in [
                 alias.asname or alias.name for alias in names
             ]:
-                # It is only a helper module if it uses that `run`, or takes it from `subprocess`.
+                # That `run` is the command, unless this module calls it or it is `subprocess.run`.
                 used = {node.id for node in ast.walk(module) if isinstance(node, ast.Name)}
                 is_standard = not statement.level and statement.module in sys.stdlib_module_names
                 if "run" not in used and not is_standard:

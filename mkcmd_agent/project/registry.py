@@ -6,6 +6,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
+from mkcmd_agent.project.merge_markers import reject_merge_markers
 from mkcmd_agent.runtime.core import CliError
 
 
@@ -19,6 +20,7 @@ class Registry:
         self.source, self.file = source, file
         try:
             source.decode()  # `ast` counts columns in UTF-8 bytes
+            reject_merge_markers(source)
             self.node = literal_list(ast.parse(source))
         except (SyntaxError, ValueError) as error:
             lines = " ".join(f'"{route}",' for route in adding)

@@ -81,7 +81,8 @@ COMMANDS = {
                 return api.put("/blob", content=file)
             return api.post("/blob", multipart={"tag": ["a", "é"], "no": None, "file": file})
     """,
-    "pages": paged("page", "int", "ByPage('page')"),
+    "pages": paged("page", "int", "ByPage('page', first=1)"),
+    "any-pages": paged("page", "int", "ByPage('page')"),
     "offsets": paged("skip", "int", "ByOffset('skip')"),
     "cursors": paged("cursor", "str", "ByCursor('cursor')"),
     "ids": paged("after", "int", "ById('after', before='before')", other="before"),
@@ -210,7 +211,7 @@ def test_mcp_cannot_move_the_url(cli, api, elsewhere):
         (Reply(200, b"<p>Hi</p>", content_type="text/html"), "<p>Hi</p>"),
         (Reply(200, b"007", content_type="text/plain"), "007"),
         (Reply(200, b"Zo\xeb", content_type="text/plain; charset=latin-1"), "Zoë"),
-        (Reply(200, b"{oops", content_type="application/json"), "{oops"),
+        (Reply(200, b"Done", content_type="application/json"), "Done"),
         (Reply(200, b'\xef\xbb\xbf["a",NaN,1e999]'), ["a", "NaN", "1e999"]),
         (Reply(200, b"\xff\0", content_type="x/y"), {"content_type": "x/y", "base64": "/wA="}),
     ],
@@ -447,19 +448,19 @@ SERVERS = {  # the command, the server, and how many requests the whole list tak
     "link and no paging": ("links", with_link, 3),
     "link to a name that is not ours": ("pages", lambda s: with_link(s, "http://a.invalid"), 3),
     "short pages": ("pages", by_number, 4),
-    "total in a header": ("pages", lambda s: Reply(200, by_number(s), x_total_count=120), 3),
-    "total in the body": ("pages", lambda s: {"total_count": 120, "runs": by_number(s)}, 3),
-    "offset": ("offsets", lambda s: ITEMS[int(s.query.get("skip", 0)) :][:50], 4),
-    "offset from 1": ("offsets", from_one, 3),
+    "total in a header": ("pages", lambda s: Reply(200, by_number(s), x_total_count=120), 4),
+    "total in the body": ("pages", lambda s: {"total_count": 120, "runs": by_number(s)}, 4),
+    "offset": ("offsets", lambda s: ITEMS[int(s.query.get("skip", 0)) :][:50], 5),
+    "offset from 1": ("offsets", from_one, 5),
     "pages from 0": (
-        "pages",
+        "any-pages",
         lambda s: {"number": (n := int(s.query.get("page", 0))), "content": ITEMS[n * 50 :][:50]},
         4,
     ),
     "all at once, with a link": (
         "pages",
         lambda s: Reply(200, ITEMS, x_total_count=120, link="</items?page=2>; rel=next"),
-        1,
+        2,
     ),
     "cursor": ("cursors", by_cursor, 3),
     "cursor in a header": (
@@ -495,7 +496,7 @@ SERVERS = {  # the command, the server, and how many requests the whole list tak
         lambda s: [] if "before" in s.query else ITEMS[int(s.query.get("after", 0)) :][:50],
         5,
     ),
-    "ids, newest first": ("ids", newest_first, 5),
+    "ids, newest first": ("ids", newest_first, 6),
 }
 
 
@@ -511,7 +512,7 @@ def test_all_and_next_both_reach_the_end(cli, api, kind):
     with cli.serve() as mcp:
         while arguments:
             assert arguments["q"] == "a b" and KEY not in str(arguments)
-            page = mcp.result(command, **arguments)
+            page = mcp.result(command.replace("-", "_"), **arguments)
             items, arguments = items + page["items"], page["next"]
     assert items == whole["items"]
 
@@ -529,7 +530,7 @@ def test_a_reply_that_says_there_is_no_next_page_is_believed(cli, api):
 
 
 def test_an_empty_page_with_a_cursor_is_not_the_end(cli, api):
-    api.say({"a": [], "next_cursor": "x"}, {"a": [1], "next_cursor": "y"}, {"a": [], "next": "y"})
+    api.say({"a": [], "next_cursor": "x"}, {"a": [1], "next_cursor": "y"}, {"a": []})
     assert cli.result("cursors", "--all") == {"items": [1], "next": None}
 
 
@@ -541,7 +542,7 @@ def test_nor_is_one_with_a_link_unless_they_go_on_for_ever(cli, api):
     api.say(linked([1], "page=2"), linked([], "page=3"), [3])
     assert cli.result("pages", "--all")["items"] == [1, 3]
     api.say(lambda seen: linked([], f"page={int(seen.query['page']) + 1}"))
-    assert (cli.result("pages", "--page", 9), len(api.seen)) == ({"items": [], "next": None}, 3)
+    assert cli.result("pages", "--page", 9)["meta"] == {"incomplete": True}
     api.say(lambda _: linked([], f"token=t{random.random()}"))
     cli.error("links", "--all", code="incomplete_list")
 
@@ -549,10 +550,10 @@ def test_nor_is_one_with_a_link_unless_they_go_on_for_ever(cli, api):
 def test_nothing_else_passes_for_the_items_the_cursor_or_the_total(cli, api):
     side = {"unreachable": ["x", "y"], "links": {"self": f"/items?key={KEY}"}}
     last = Reply(200, {"a": [3], **side, "next_cursor": None}, x_ratelimit_reset_after=1)
-    api.say({"a": [1], "next_cursor": "b"}, {**side, "next_cursor": "c"}, last)
+    api.say({"a": [1], "next_cursor": "b"}, {"a": None, **side, "next_cursor": "c"}, last)
     page = cli.result("afters", "--all")
     assert (page["items"], page["meta"]["links"]) == ([1, 3], {"self": "/items?key=***"})
-    api.say(*({"data": [n], "total": 1, "total_pages": 2} for n in (1, 2)))
+    api.say(*({"data": rows, "total": 1, "total_pages": 2} for rows in ([1], [2], [])))
     assert cli.result("pages", "--all")["items"] == [1, 2]
 
 
@@ -583,7 +584,7 @@ def test_a_failure_midway_keeps_the_items_and_the_way_on(cli, api):
 def test_a_repeated_page_is_an_error(cli, api, server):
     api.say(server)
     error = cli.error("pages", "--all", code="incomplete_list")
-    assert "repeats" in error["message"] and error["details"]["next"]["page"] == 2
+    assert "repeats" in error["message"] and error["details"]["items"]
     assert len(api.seen) == 2
 
 
@@ -596,16 +597,16 @@ def test_a_link_to_another_origin_gets_no_credentials(cli, api, elsewhere):
 
 def test_a_list_that_cannot_be_paged_says_that_it_is_short(cli, api):
     api.say({"rows": [1], "has_more": True, "took": 3})
-    assert cli.result("links")["meta"] == {"took": 3, "incomplete": True}
+    assert cli.result("links")["meta"] == {"has_more": True, "took": 3, "incomplete": True}
     assert cli.error("links", "--all", code="incomplete_list")["details"]["items"] == [1]
     api.say({"rows": [1], "next": 7})
     cli.error("links", "--all", code="incomplete_list")
     api.say({"a": [1], "total": 3, "state": "x"}, {"a": [2], "total": 3, "state": "y"}, {"a": []})
-    assert cli.result("pages", "--all")["meta"] == {"total": 3, "incomplete": True}
+    assert cli.error("pages", "--all", code="incomplete_list")["details"]["items"] == [1, 2]
     api.say({"a": [1]}, {"success": False, "errors": [{"message": "Busy"}]})
     assert "Busy" in cli.error("pages", "--all", code="invalid")["message"]
     api.say({"theme": "dark"})
-    assert cli.result("links")["items"] == [{"theme": "dark"}]
+    assert "not with a list" in cli.error("links", code="server_error")["message"]
     api.say(Reply(200, b"<h1>Sign in</h1>", content_type="text/html"))
     assert "not with a list" in cli.error("pages", code="server_error")["message"]
 

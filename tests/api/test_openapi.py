@@ -7,10 +7,13 @@ import random
 from urllib.parse import unquote
 
 import pytest
+from api_projects import caller
 
 from fake_api import Reply
 from mkcmd_agent.api.openapi.files import read_data
+from mkcmd_agent.api.parameter_names import name_inputs
 from mkcmd_agent.api.read_openapi import ApiDocument
+from mkcmd_agent.api.settings import ApiSettings
 from mkcmd_agent.api.write.command import endpoint_module
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime.core import CliError
@@ -27,28 +30,9 @@ def shop(pristine, tmp_path_factory):
     return project
 
 
-def caller(project, api, folder):
-    env = {**project.env, "MY_CLI_URL": api.url, "MY_CLI_TOKEN": "s3cret-key", "no_proxy": "*"}
-    return Program(project.argv, folder, env)
-
-
 @pytest.fixture
 def cli(shop, api, tmp_path):
     return caller(shop, api, tmp_path)
-
-
-@pytest.fixture
-def generate(mkcmd, project, tmp_path):
-    """Runs `openapi` on a document, or on its paths alone."""
-
-    def generate(document, *flags, code=None):
-        is_whole = "paths" in document
-        whole = document if is_whole else {"openapi": "3.1.0", "paths": document}
-        (tmp_path / "api.json").write_text(json.dumps(whole))
-        words = ["openapi", "--file", "api.json", "--dir", project.root, *flags]
-        return mkcmd.error(*words, code=code) if code else mkcmd.result(*words)
-
-    return generate
 
 
 def routes(project):
@@ -108,7 +92,10 @@ def test_the_setup_alone_knows_the_url_and_the_key(shop, cli, api):
         "https://shop.invalid/v2/orders/1"
     )
     flags = [each["name"] for each in shop.describe("orders list")["commands"][0]["flags"]]
-    assert flags == "--page --limit --query-all --query-json --on --all --api-url".split()
+    assert (
+        flags
+        == "--page --limit --access-token --query-all --query-json --on --all --api-url".split()
+    )
     api.say([])
     cli.result("orders", "list", "--query-all", "--query-json", "x")
     assert api.only.target == "/orders?all=true&json=x"
@@ -145,7 +132,8 @@ def test_names_that_collide_and_both_kinds_of_nullable(cli, api):
     assert api.only.headers["Content-Type"] == "application/merge-patch+json"
     assert json.loads(api.only.body) == {"id": "x", "from": "y", "dry_run": True}
     with cli.serve() as server:
-        server.result("orders_update", id=7, body_id=None, note=None, due=None)
+        assert "--clear id" in server.error("orders_update", id=7, body_id=None)["hint"]
+        server.result("orders_update", id=7, note=None, due=None)
     assert json.loads(api.seen[1].body) == {"note": None, "due": None}
 
 
@@ -205,7 +193,7 @@ def test_swagger_with_a_relative_url(generate, project, api, tmp_path):
         "pets", "create", "--json-input", arguments, env={"MY_CLI_TOKEN": "ada:pw"}
     )
     assert (api.only.target, api.only.body) == (
-        "/api/v1/pets?ids=1%2C2&each=3&each=4",
+        "/api/v1/pets?ids=1,2&each=3&each=4",
         b'{"n":null}',
     )
     assert base64.b64decode(api.only.headers["Authorization"].split()[1]) == b"ada:pw"
@@ -217,7 +205,9 @@ def test_a_token_that_is_data_and_a_body_that_is_open(generate, project, api, tm
     schema = {"properties": {"name": {}, "price": price}, "additionalProperties": True}
     body = {"content": {"application/json": {"schema": schema}}}
     objects = {"type": "array", "items": {"type": "object"}}
-    reply = {"properties": {"errors": objects, "kinds": {"items": {}}, "rows": objects}}
+    reply = {
+        "properties": {"errors": objects, "kinds": {"items": {"type": "string"}}, "rows": objects}
+    }
     listing = {"parameters": [{"name": "cursor", "in": "query"}]}
     listing["responses"] = {"200": {"content": {"application/json": {"schema": reply}}}}
     generate(
@@ -369,8 +359,8 @@ OPENING = '{"openapi": "3.0.0", "paths": {"/a": {"get": {"responses": %s}}}}'
         ("openapi: 4.0.0", "4.0.0"),
         ("openapi: 3.1.0", "no operation"),
         ("openapi: 3.1.0\npaths: {/a: {get: {}}, /a: {put: {}}}", "'/a' appears twice"),
-        (OPENING % '{"$ref": "#/nowhere"}', "'#/nowhere', at paths > /a > get > responses,"),
-        (OPENING % '{"$ref": "#/paths/~1a/get/responses"}', "circle"),
+        (OPENING % '{"200": {"$ref": "#/nowhere"}}', "'#/nowhere' points to nothing"),
+        (OPENING % '{"200": {"$ref": "#/paths/~1a/get/responses/200"}}', "circle"),
         (OPENING % ("[" * 300 + "]" * 300), "nested over"),
         ('{"a":' * 100_000, "nested over"),
         ("a: " + "[" * 100_000, "nest"),
@@ -414,12 +404,13 @@ def test_a_damaged_document_gives_python_or_a_clear_error(tmp_path):
             owner[key] = copy.deepcopy(generator.choice([*junk, other[other_key]]))
         (tmp_path / "api.json").write_text(json.dumps(document))
         try:
-            operations = ApiDocument(tmp_path / "api.json").operations
+            operations = ApiDocument(tmp_path / "api.json", ApiSettings("", None)).operations
         except CliError as error:
             assert error.code == "invalid_document"
             continue
         for each in operations:
             if not isinstance(each.endpoint, str):
+                name_inputs(each.endpoint, set(), {})
                 compile(endpoint_module(project, str(each.name), each.endpoint, None), "", "exec")
 
 
@@ -448,6 +439,7 @@ def test_a_hand_written_client(project, mkcmd, api, tmp_path):
     assert [(each.method, each.target, each.body) for each in api.seen] == [
         ("GET", "/issues/7", b""),
         ("GET", "/issues?label=a&v=2", b""),
+        ("GET", "/issues?label=a&page=1&v=2", b""),  # to learn whether pages count from 0
         ("PATCH", "/issues/7", b'{"title":null}'),
         ("GET", "/raw/a/b?lines=10", b""),
     ]

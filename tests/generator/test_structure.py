@@ -113,7 +113,13 @@ def test_each_public_name_has_a_docstring_that_names_its_fields(package):
     source = ast.parse(shipped_file(f"{package}.py"))
     public = next(ast.literal_eval(n.value) for n in source.body if "__all__ =" in ast.unparse(n))
     definitions = {node.name: node for node in source.body if hasattr(node, "name")}
-    for name in public:
+    aliases = {  # a type alias has its docstring below it
+        ast.unparse(alias.targets[0])
+        for alias, below in zip(source.body, source.body[1:], strict=False)
+        if isinstance(alias, ast.Assign) and isinstance(getattr(below, "value", 0), ast.Constant)
+        if isinstance(below, ast.Expr)
+    }
+    for name in set(public) - aliases:
         docstring = ast.get_docstring(definitions[name])
         assert docstring, name
         for method in definitions[name].body:

@@ -70,6 +70,10 @@ def test_values_stay_data_or_are_refused(wrapped):
     assert snapshot(wrapped.root) == before
 
 
+def test_a_word_that_looks_like_a_json_array_reaches_the_program(wrapped):
+    assert wrapped.result("echo", "--words", '["a","b"]')["stdout"].startswith('[["a","b"]]')
+
+
 def test_no_byte_of_the_output_is_lost(wrapped):
     (wrapped.root / "latin").write_bytes(b"caf\xe9\n")
     with wrapped.start("cat", "--file", "latin") as process:

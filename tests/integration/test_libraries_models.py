@@ -63,6 +63,7 @@ def run(cost: Annotated[Decimal, Field(gt=5)], day: Annotated[date, Field(le=dat
 """,
     "unbounded": "def run(cost: Decimal, day: date): ...",
     "loose": "def run(x: Cat): ...",
+    "cats": "def run(x: list[Cat]): return [cat.lives for cat in x]",
     "renamed": "class Cat(BaseModel):\n    spare: int = 9\ndef run(x: Cat): ...",
     "strict": "class Tom(Cat, extra='forbid'): ...\ndef run(x: Tom): ...",
     "dash": "def run(file: Path, /): return str(file)",
@@ -108,7 +109,11 @@ def test_only_words_are_guessed_at(lab):
     assert lab.result("values", "--y", "a=1.5") == "{'a': 1.5}"
     assert lab.result("values", "--y", '{"a":"1.10"}') == "{'a': '1.10'}"
     assert lab.result("values", "--z", '{"a":1}') == "{'a': 1}"
-    assert "a set holds no" in lab.error("values", "--k", "[1]")["message"]
+    assert "a set holds no" in lab.error("values", "--k", "[[1]]")["message"]
+
+
+def test_a_flag_takes_a_json_array_of_models(lab):
+    assert lab.result("cats", "--x", '[{"lives": 1}, {"lives": 2}]', "--x", "{}") == [1, 2, 9]
 
 
 def test_a_decimal_in_a_model_keeps_its_digits(lab):

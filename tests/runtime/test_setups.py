@@ -194,7 +194,7 @@ WRONG = {
     "@setup\ndef a(m: int, /): ...": "cannot have positional parameters",
     "@setup\ndef a(m: int): ...": "give it a default, or Param(env=",
     "@setup\ndef a(): ...\n@setup\ndef b(): ...": "only one `@setup`",
-    "from my_cli.commands import Own\n@setup\ndef a() -> Own: ...": "an outer setup also returns",
+    "from my_cli.commands import Own\n@setup\ndef a() -> Own: ...": "a parent group also returns",
 }
 
 

@@ -2,10 +2,10 @@
 
 from mkcmd_agent.api.model import Effect
 
-READING_METHODS = ("GET", "HEAD", "OPTIONS")
+READING_METHODS = ("GET", "HEAD", "OPTIONS", "QUERY")
 DESTROYING = set(
     """delete remove revoke uninstall purge clear destroy drop erase prune terminate truncate
-    wipe""".split()
+    wipe kill""".split()
 )
 READING = set(
     """check compare count describe download fetch find get list lookup preview query read retrieve
@@ -22,7 +22,7 @@ WRITING = set(
     overwrite patch pause pin ping post promote provision publish push put reboot recover redeliver
     refresh regenerate register reject rename renew reopen reorder replace request rerequest rerun
     resend reset restart restore resume retry revert rollback rotate run save send set share
-    shutdown star start stop submit subscribe suspend sync toggle transfer trigger
+    shutdown signin signout star start stop submit subscribe suspend sync toggle transfer trigger
     unarchive unassign
     unban unblock undismiss unfollow unlink unlock unmerge unmute unpin unpublish unregister unshare
     unstar unsubscribe unsuspend unwatch update upgrade upload upsert watch write""".split()
@@ -32,6 +32,15 @@ VERBS = DESTROYING | READING | NEUTRAL | WRITING
 
 def first_verb(words: list[str]) -> str | None:
     return next((word for word in words if word in VERBS), None)
+
+
+def further_verbs(words: list[str]) -> list[list[str]]:
+    """Return each verb that follows "and" or "or", as in `search-and-delete`, as a phrase."""
+    return [
+        [word]
+        for before, conjunction, word in zip(words, words[1:], words[2:], strict=False)
+        if conjunction in ("and", "or", "then") and (before in VERBS or word in DESTROYING)
+    ]
 
 
 def effect_of(method: str, *phrases: list[str]) -> Effect:

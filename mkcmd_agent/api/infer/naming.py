@@ -15,7 +15,7 @@ from mkcmd_agent.api.infer.operation_words import (
     singular,
 )
 from mkcmd_agent.api.model import Endpoint
-from mkcmd_agent.api.openapi.inputs import PLACEHOLDER
+from mkcmd_agent.api.openapi.parameters import PLACEHOLDER
 from mkcmd_agent.api.parameter_names import snake_case
 from mkcmd_agent.project.names import DEVICE_NAMES, dashed, words_in
 from mkcmd_agent.runtime.core import default_tool_name, parent_groups

@@ -8,8 +8,10 @@ from mkcmd_agent.api.infer.effects import (
     READING,
     READING_METHODS,
     VERBS,
+    WRITING,
     effect_of,
     first_verb,
+    further_verbs,
 )
 from mkcmd_agent.api.model import Effect, Endpoint
 from mkcmd_agent.api.openapi.document import text_of
@@ -24,6 +26,7 @@ SAME_VERBS |= dict.fromkeys(["retrieve", "fetch", "show", "view", "describe", "r
 METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "HEAD": "head"}
 PLAIN_VERBS = {None, "create", "update", "set", "get", "list"}
 NEVER_NOUNS = set("activate cancel deactivate disable enable logout reset restart stop".split())
+SEARCHING = {"list", "search", "filter", "find"}
 NOUNS_THAT_READ = {"info", "history", "identity", "status", "me", "version", "test"}
 
 
@@ -127,11 +130,24 @@ class OperationWords:
         verbs = [singular(word) for word in self.summary_words[:1]]
         verbs += action if first_verb(action) not in READING else []
         destroying = [word for word in verbs if word in DESTROYING]
-        effect = effect_of(self.method, action, destroying, [self.id_verb or ""])
+        effect = effect_of(
+            self.method, action, destroying, [self.id_verb or ""], *self.further_verbs()
+        )
         if effect == "read" and self.is_rpc:  # in an RPC API, GET does not imply a read
             looks = set(action) & (READING | NEUTRAL | NOUNS_THAT_READ)
             return "read" if looks or is_plural(self.last) else "write"
         return effect
+
+    def further_verbs(self) -> list[list[str]]:
+        return further_verbs(self.last.split("-")) + further_verbs(self.id_words)
+
+    def only_searches(self) -> bool:
+        """Whether its verb is list, search, filter or find, and nothing says that it writes."""
+        last_words = [] if self.ends_open else self.last.split("-")
+        verbs = [*last_words[:1], *last_words[-1:], self.id_verb, *self.id_words[:1]]
+        others = [*map(singular, self.summary_words[:1]), self.id_verb, first_verb(last_words)]
+        others += [verb for [verb] in self.further_verbs() + further_verbs(self.summary_words[:3])]
+        return not SEARCHING.isdisjoint(verbs) and (WRITING | DESTROYING).isdisjoint(others)
 
     def verb(self, endpoint: Endpoint | None, *, has_items: bool) -> str:
         """Return the verb for a path that ends in a resource.

@@ -1,19 +1,24 @@
 """An OpenAPI document, and its `$ref`s. A part of the wrong type reads as an empty one."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urljoin
 
 from mkcmd_agent.api.openapi.files import MAX_DEPTH, TOO_DEEP, invalid_document, read_data
 
 Node = dict[str, Any]
-DATA_KEYS = ("example", "examples", "default", "enum", "const")
 MAX_CHAIN = 50  # references in a row
 
 
 class Unsupported(Exception):
     """One operation cannot become a command. The message says why."""
+
+
+class BrokenReference(Unsupported):
+    def __init__(self, reference: str, problem: str) -> None:
+        super().__init__(f"the $ref {reference[:200]!r} {problem}")
 
 
 def as_node(value: object) -> Node:
@@ -34,58 +39,70 @@ class Document:
         version = text_of(self.root.get("openapi") or self.root.get("swagger"))
         if not version:
             raise invalid_document(file, "it has no `openapi` or `swagger` key at its top")
-        if not re.match(r"(2(\.0)?$|3(\.[01](\.|$)|$))", version):
+        if not re.match(r"(2(\.0)?$|3(\.[012](\.|$)|$))", version):
             raise invalid_document(file, f"its version is {version[:20]!r}")
         self.is_swagger = version[0] == "2"
-        self.targets: dict[str, Any] = {}
-        self.check(self.root, [], is_data=False)
+        self.has_passwords = False
+        self.targets: dict[str, Any] = {"": self.root}  # by reference
+        self.scoped_references: list[tuple[Node, str]] = []  # each with the `$id` around it
+        self.index(self.root, "", 0)
+        for node, scope in self.scoped_references:
+            # Many documents mean their own root even there, so that is tried second.
+            with suppress(Unsupported, ValueError):
+                self.target(absolute := joined(scope, node["$ref"]))
+                node["$ref"] = absolute
 
-    def check(self, value: Any, path: list[str], *, is_data: bool) -> None:
-        """Check that each `$ref` under a value resolves.
-
-        Examples and extensions are data, and are skipped.
-        """
-        if len(path) > MAX_DEPTH:
+    def index(self, value: Any, scope: str, depth: int) -> None:
+        """Note each `$id` and `$anchor` under a value, and each `$ref` that an `$id` affects."""
+        if depth > MAX_DEPTH:
             raise invalid_document(self.file, TOO_DEEP)
-        if type(value) is dict and not is_data and text_of(value.get("$ref"))[:2] == "#/":
-            try:
-                self.resolved(value, path)
-            except Unsupported:
-                pass  # it leads on to another file, which matters only where it is used
-        holds_names = path[-1:] in (["properties"], ["responses"], ["schemas"], ["definitions"])
-        for key, item in value.items() if type(value) is dict else enumerate(value):
+        if type(value) is dict:
+            if type(own_id := value.get("$id")) is str and own_id.strip("#"):
+                scope = own_id.rstrip("#")
+                self.targets[scope] = value
+            if type(anchor := value.get("$anchor")) is str:
+                self.targets[f"{scope}#{anchor}"] = value
+            if scope and type(value.get("$ref")) is str:
+                self.scoped_references.append((value, scope))
+            self.has_passwords |= value.get("format") == "password"
+        for item in value.values() if type(value) is dict else value:
             if type(item) in (dict, list):
-                opens_data = not holds_names and (key in DATA_KEYS or str(key)[:2] == "x-")
-                self.check(item, [*path, str(key)], is_data=is_data or opens_data)
+                self.index(item, scope, depth + 1)
 
-    def target(self, reference: str, path: list[str] | None) -> Any:
-        if not reference.startswith("#/"):
-            raise Unsupported(
-                f"it refers to {reference[:200]!r}, but only a $ref that starts with #/ is"
-                " supported"
-            )
+    def target(self, reference: str) -> Any:
         if reference not in self.targets:
-            value: Any = self.root
+            resource, _, pointer = reference.partition("#")
+            if resource not in self.targets:
+                raise Unsupported(f"it refers to {reference[:200]!r}, which is in another file")
+            value = self.targets[resource]
             try:
-                for part in reference[2:].split("/"):
+                for part in pointer.removeprefix("/").split("/") if pointer else ():
                     key = unquote(part).replace("~1", "/").replace("~0", "~")
                     value = value[int(key) if isinstance(value, list) else key]
             except (LookupError, ValueError, TypeError):
-                raise self.broken(reference, path, "points to nothing") from None
+                raise BrokenReference(reference, "points to nothing") from None
             self.targets[reference] = value
         return self.targets[reference]
 
-    def resolved(self, value: object, path: list[str] | None = None) -> Node:
+    def resolved(self, value: object) -> Node:
         """Follow a node's `$ref`s. Keys beside a `$ref` override those of its target."""
         node, beside = as_node(value), Node()
         for _ in range(MAX_CHAIN):
             if not isinstance(reference := node.get("$ref"), str):
                 return node | beside if beside else node
             beside = {key: item for key, item in node.items() if key != "$ref"} | beside
-            node = as_node(self.target(reference, path))
-        raise self.broken(str(reference), path, "leads in a circle")
+            node = as_node(self.target(reference))
+        raise BrokenReference(str(reference), "leads in a circle")
 
-    def broken(self, reference: str, path: list[str] | None, problem: str) -> Exception:
-        where = f", at {' > '.join(path)[-300:]}," if path else ""
-        reason = f"the $ref {reference[:200]!r}{where} {problem}"
-        return invalid_document(self.file, reason, "Correct that reference.")
+    def content_of(self, node: Node) -> dict[str, Node]:
+        """Return the `content` of a body, a response or a parameter, by media type."""
+        return {kind: self.resolved(media) for kind, media in as_node(node.get("content")).items()}
+
+    def named_schemas(self) -> Node:
+        components = as_node(self.root.get("components"))
+        return as_node(self.root.get("definitions") or components.get("schemas"))
+
+
+def joined(scope: str, reference: str) -> str:
+    """Resolve a reference against an `$id`, which may be a URN."""
+    return scope + reference if reference.startswith("#") else urljoin(scope, reference)

@@ -11,7 +11,7 @@ MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 200
 MAX_VALUES = 10_000_000  # once YAML's aliases are spelled out
 TOO_DEEP = f"it is nested over {MAX_DEPTH} levels deep"
-CHECK_IT = "Give --file a Swagger 2.0 or OpenAPI 3.0 or 3.1 document, as JSON or YAML."
+CHECK_IT = "Give --file a Swagger 2.0 or OpenAPI 3.0 to 3.2 document, as JSON or YAML."
 
 
 def invalid_document(file: Path, reason: str, hint: str = CHECK_IT) -> CliError:

@@ -1,18 +1,16 @@
 """A document's operations. Swagger 2.0's are converted to the form that OpenAPI 3 has."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from mkcmd_agent.api.model import METHODS
 from mkcmd_agent.api.openapi.document import Document, Node, Unsupported, as_list, as_node, text_of
 from mkcmd_agent.api.openapi.files import invalid_document
+from mkcmd_agent.api.openapi.media_types import FORM, JSON, MULTIPART
 
 MAX_OPERATIONS = 20_000
-FORM, MULTIPART, JSON = (
-    "application/x-www-form-urlencoded",
-    "multipart/form-data",
-    "application/json",
-)
+ALL_METHODS = (*METHODS, "TRACE")
 LOCATIONS = ("path", "query", "header", "cookie", "body", "formdata")
 COLLECTION_STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
 
@@ -24,6 +22,7 @@ class Operation:
     node: Node
     item: Node  # the Path Item that holds it
     document: Document
+    is_extended: bool = False  # it is in `x-ms-paths`, whose paths may end in a made-up query
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
@@ -43,6 +42,8 @@ class Operation:
         by_key = {}
         for each in map(self.document.resolved, listed):
             name, location = text_of(each.get("name")), text_of(each.get("in")).strip().lower()
+            if location == "querystring":
+                raise Unsupported("it has a `querystring` parameter, which is not supported")
             if not name or location not in LOCATIONS:
                 raise Unsupported(f"its parameter {name[:60]!r} has no name, or no known `in`")
             key = location, name.lower() if location == "header" else name
@@ -74,25 +75,45 @@ class Operation:
         schema = {
             "properties": {name: each["schema"] for name, each in fields.items()},
             "required": [name for name, each in fields.items() if each.get("required") is True],
+            "additionalProperties": False,
         }
-        return {"content": {kind: {"schema": schema, "encoding": fields}}} if fields else {}
+        content = {kind: {"schema": schema, "encoding": fields}}
+        return {"content": content, "required": True} if fields else {}
 
     def statuses(self) -> list[str]:
         return sorted(as_node(self.node.get("responses")))
 
-    def reply(self) -> Node:
-        """Return the `content` of the first successful response that has any."""
+    def request_path(self) -> str:
+        """Return the path without what only keeps it apart from another in the document."""
+        path = self.path.partition("#")[0]
+        base, _, query = path.partition("?")
+        declared = {each["name"] for each in self.declared_parameters if each["in"] == "query"}
+        pairs = [pair for pair in query.split("&") if pair.partition("=")[0] not in declared]
+        return f"{base}?{'&'.join(pairs)}" if any(pairs) and not self.is_extended else base
+
+    def successes(self) -> list[tuple[str, Node]]:
+        """Return the responses that mean success, each after its status."""
         responses = as_node(self.node.get("responses"))
-        successes = [status for status in self.statuses() if status[:1] == "2"]
-        for status in successes or ["default"]:
-            response = self.document.resolved(responses.get(status))
-            content = as_node(response.get("content"))
+        statuses = [status for status in self.statuses() if status[:1] == "2"] or ["default"]
+        return [(status, self.document.resolved(responses.get(status))) for status in statuses]
+
+    def reply(self) -> dict[str, Node]:
+        """Return the `content` of the first successful response that has any."""
+        for status, response in self.successes():
+            content = self.document.content_of(response)
             if self.document.is_swagger and response and status != "204":
                 produces = self.media_types("produces") or [JSON]
                 content = dict.fromkeys(produces, {"schema": response.get("schema")})
             if content:
                 return content
         return {}
+
+    def reply_headers(self) -> dict[str, Node]:
+        headers = {}
+        with suppress(Unsupported):  # they only add to what we know
+            for name, header in as_node(self.successes()[0][1].get("headers")).items():
+                headers[name] = self.document.resolved(header)
+        return headers
 
 
 def as_openapi3(parameter: Node) -> Node:
@@ -109,15 +130,17 @@ def as_openapi3(parameter: Node) -> Node:
 def operations_of(document: Document) -> tuple[list[Operation], dict[str, str]]:
     """Return the operations, and the paths that cannot be read, each with the reason."""
     operations, unreadable = [], {}
-    for path, declared in as_node(document.root.get("paths")).items():
+    paths, extended = (as_node(document.root.get(key)) for key in ("paths", "x-ms-paths"))
+    for path, declared in (extended | paths if extended else paths).items():
         try:
             item = {} if path.startswith("x-") else document.resolved(declared)
         except Unsupported as reason:
             unreadable[path] = str(reason)
             continue
-        for key, node in item.items():
-            if key.upper() in (*METHODS, "TRACE"):
-                operations.append(Operation(key.upper(), path, as_node(node), item, document))
+        nodes = {key.upper(): node for key, node in item.items() if key.upper() in ALL_METHODS}
+        for method, node in (as_node(item.get("additionalOperations")) | nodes).items():
+            is_extended = path not in paths
+            operations.append(Operation(method, path, as_node(node), item, document, is_extended))
     if len(operations) > MAX_OPERATIONS:
         raise invalid_document(document.file, f"it has more than {MAX_OPERATIONS:,} operations")
     return operations, unreadable

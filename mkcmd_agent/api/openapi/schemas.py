@@ -1,11 +1,13 @@
 """What a JSON Schema allows, through its `$ref`s, `allOf`s and unions."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 from mkcmd_agent.api.openapi.document import Document, Node, Unsupported, as_list, as_node, text_of
 
 MAX_VARIANTS = 300
+MAX_INHERITANCE = 4  # levels
 UNION_KEYS = ("oneOf", "anyOf")
 JSON_TYPES = {str: "string", bool: "boolean", int: "integer", list: "array", dict: "object"}
 T = TypeVar("T")
@@ -33,12 +35,18 @@ def choices_of(variant: Node) -> list[Any]:
 
 def is_null(variant: Node) -> bool:
     says_only_that = variant.get("nullable") is True and set(variant) <= {"nullable", "enum"}
-    return variant.get("type") == "null" or (says_only_that and not choices_of(variant))
+    has_only_null = variant.get("enum") == [None] or variant.get("const", "") is None
+    return (
+        variant.get("type") == "null"
+        or has_only_null
+        or (says_only_that and not choices_of(variant))
+    )
 
 
 def is_binary(variant: Node) -> bool:
     marks = (variant.get("format"), variant.get("contentEncoding"))
-    is_media = "contentMediaType" in variant and "contentEncoding" not in variant
+    is_encoded = "contentEncoding" in variant or variant.get("format") in ("byte", "base64")
+    is_media = "contentMediaType" in variant and not is_encoded and "contentSchema" not in variant
     return variant.get("type") == "file" or "binary" in marks or is_media
 
 
@@ -63,7 +71,7 @@ class Schemas:
     def members(self, schema: Node) -> list[Any]:
         """Return the other schemas that a value must match: the `$ref` and the `allOf` members."""
         reference = schema.get("$ref")
-        named = [self.document.target(reference, None)] if isinstance(reference, str) else []
+        named = [self.document.target(reference)] if isinstance(reference, str) else []
         return named + as_list(schema.get("allOf"))
 
     def flat(self, schema: object) -> Node:
@@ -133,6 +141,60 @@ class Schemas:
                 parts.append(ObjectFields(by_name(options, any_of), needed))
         required = frozenset().union(*(each.required for each in parts))
         return ObjectFields(by_name(parts, all_of), required)
+
+    def allows_other_fields(self, schema: object) -> bool:
+        """Whether an object may have undeclared fields, as it may unless its schema forbids it."""
+        return any(
+            False not in (each.get("additionalProperties"), each.get("unevaluatedProperties"))
+            for each in self.values(schema)
+            if kind_of(each) in ("object", "")
+        )
+
+    def with_subtypes(self, schema: object) -> object:
+        """Widen a schema that has a `discriminator` to a union with the schemas that extend it."""
+        node = as_node(schema)
+        own = self.document.resolved(node)
+        if "discriminator" not in own or not own.keys().isdisjoint(UNION_KEYS):
+            return schema
+
+        def widen() -> Node:
+            named = self.document.named_schemas()
+            subtypes = [each for each in named.values() if self.extends(as_node(each), own, 0)]
+            for name in as_node(as_node(own["discriminator"]).get("mapping")).values():
+                subtypes.append(named.get(text_of(name)) or {"$ref": text_of(name)})
+            return {"anyOf": [node, *subtypes]}
+
+        return self.cached("subtypes", node, widen, node)
+
+    def extends(self, schema: Node, base: Node, depth: int) -> bool:
+        """Whether a schema includes another through `allOf`, directly or not."""
+        try:
+            members = list(map(self.document.resolved, as_list(schema.get("allOf"))))
+        except Unsupported:
+            return False
+        return depth < MAX_INHERITANCE and any(
+            each.get("discriminator") is base["discriminator"]
+            or self.extends(each, base, depth + 1)
+            for each in members
+        )
+
+    def password_keys(self, schemas: list[object]) -> list[str]:
+        """Return the keys, at any depth of these schemas, that have `format: password`."""
+        keys, seen, waiting = set(), set(), list(schemas)
+        while waiting:
+            schema = as_node(waiting.pop())
+            if id(schema) in seen:
+                continue
+            seen.add(id(schema))
+            with suppress(Unsupported):
+                for name, field in as_node(schema.get("properties")).items():
+                    if any(each.get("format") == "password" for each in self.values(field)):
+                        keys.add(name)
+                    waiting.append(field)
+                waiting += self.members(schema)
+            waiting += [each for key in UNION_KEYS for each in as_list(schema.get(key))]
+            waiting += filter(None, map(schema.get, ("items", "additionalProperties")))
+        return sorted(keys)
 
 
 def by_name(parts: list[ObjectFields], combine: Callable[[list[Node]], Node]) -> Node:

@@ -1,128 +1,135 @@
-"""Where the API is, and the credentials that it takes."""
+"""The credentials that an API takes, and which of them each operation needs."""
 
 import re
 from collections import Counter
 from contextlib import suppress
-from urllib.parse import urlsplit
 
-from mkcmd_agent.api.model import BASIC, BEARER, Access, Credential
+from mkcmd_agent.api.model import BASIC, BEARER, Credential
 from mkcmd_agent.api.openapi.document import Document, Node, Unsupported, as_list, as_node, text_of
 from mkcmd_agent.api.openapi.operations import Operation
 from mkcmd_agent.api.parameter_names import snake_case
 
 TOKEN_NAMES = {"token", "access_token", "authorization"}
+KEY_NAMES = {"api_key", "apikey", "x_api_key", "auth_token", "x_auth_token", "client_secret"}
+# HTTP schemes that answer a challenge or sign each request, where we could only send fixed text.
+COMPUTED_SCHEMES = r"digest|negotiate|ntlm|hoba|mutual|scram.*|dpop|oauth|aws4.*|hawk|signature"
 
 
 class Security:
     def __init__(self, document: Document, operations: list[Operation]) -> None:
         self.document, self.operations = document, operations
-        root = document.root
-        declared = root.get("securityDefinitions") or as_node(root.get("components")).get(
-            "securitySchemes"
-        )
+        components = as_node(document.root.get("components"))
+        declared = document.root.get("securityDefinitions") or components.get("securitySchemes")
         self.schemes: dict[str, Credential] = {}
+        self.unsupported: dict[str, str] = {}  # by name: what kind of scheme it is
         for name, scheme in as_node(declared).items():
-            try:
-                if credential := credential_of(name, document.resolved(scheme)):
-                    self.schemes[name] = credential
-            except Unsupported:
-                pass  # it is in another file; the setup can be edited
-        self.names = TOKEN_NAMES | {snake_case(each.api_name) for each in self.schemes.values()}
+            with suppress(Unsupported):  # it is in another file; the setup can be edited
+                self.add_scheme(name, document.resolved(scheme))
+        self.key_names = KEY_NAMES | {snake_case(each.api_name) for each in self.schemes.values()}
         self.parameters: list[Node] = []
         for operation in operations:
             with suppress(Unsupported):
                 self.parameters += operation.declared_parameters
         self.uses = Counter(snake_case(each["name"]) for each in self.parameters)
-        self.servers = self.main_servers()
+        self.chosen = self.choose_credentials()
 
-    def is_credential(
-        self, name: str, location: str, description: Node, *, is_required: bool
-    ) -> bool:
-        """Whether a parameter carries the API's token.
+    def add_scheme(self, name: str, scheme: Node) -> None:
+        kind, word = text_of(scheme.get("type")), text_of(scheme.get("scheme"))
+        if kind == "mutualTLS":
+            self.unsupported[name] = "mutual TLS"
+        elif kind == "http" and re.fullmatch(COMPUTED_SCHEMES, word.lower()):
+            self.unsupported[name] = f"{word.lower()} authentication"
+        elif credential := credential_of(name, scheme):
+            self.schemes[name] = credential
 
-        One named `token` may instead be a cursor, or data.
-        """
-        stem, text = snake_case(name), text_of(description.get("description"))
-        if stem not in self.names or re.search(r"(?i)\bpag(e|ing|inat)|continuation", text):
-            return False
-        locations = {
-            each.location for each in self.schemes.values() if snake_case(each.api_name) == stem
-        }
-        is_known = location in (*locations, "header") or stem in ("access_token", "authorization")
-        says_so = re.search(r"(?i)\bo?auth|\b(api|access) (token|key)|\bscope", text)
-        is_common = self.uses[stem] > 1 and self.uses[stem] * 2 >= len(self.operations)
-        return is_known or is_common or bool(says_so) or not is_required
-
-    def access(self) -> Access:
-        url = self.servers[0] if self.servers else ""
-        try:
-            parts = urlsplit(url)
-        except ValueError:
-            return Access(credentials=self.credentials())
-        if parts.scheme in ("http", "https") and parts.netloc and not re.search(r"[{}@]", url):
-            return Access(url, "", self.credentials())
-        path = "" if "{" in parts.path else parts.path.strip("./")
-        return Access("", path and f"/{path}", self.credentials())
-
-    def main_servers(self) -> list[str]:
-        """Return the document's server URLs. If it has none, those that most operations name."""
-        root = self.document.root
-        if self.document.is_swagger:
-            host, path = text_of(root.get("host")), text_of(root.get("basePath")).rstrip("/")
-            schemes = as_list(root.get("schemes"))
-            scheme = "http" if "http" in schemes and "https" not in schemes else "https"
-            return [f"{scheme}://{host}/{path.lstrip('/')}".rstrip("/") if host else path]
-        own = Counter(tuple(own_servers(each)) for each in self.operations)
-        return urls_of(root) or list(own.most_common(1)[0][0] if own else ())
-
-    def require_main_server(self, operation: Operation) -> None:
-        own = own_servers(operation)
-        if own and not set(own) & set(self.servers):
-            raise Unsupported(
-                f"it is on another server, {own[0][:200]}, which must not get the credentials"
-            )
-
+    @property
     def credentials(self) -> tuple[Credential, ...]:
+        return tuple(self.chosen.values())
+
+    def sends(self, name: str, location: str) -> bool:
+        """Whether the setup sends this parameter."""
+        return any(place_of(each) == place(location, name) for each in self.credentials)
+
+    def is_secret(self, name: str, declaration: Node, *, is_required: bool) -> bool:
+        """Whether a parameter holds a credential. One named `token` may be a cursor instead."""
+        stem, text = snake_case(name), text_of(declaration.get("description"))
+        if re.search(r"(?i)\bpag(e|ing|inat)|continuation", text):
+            return False
+        if stem != "token":
+            return stem in TOKEN_NAMES | self.key_names
+        says_so = re.search(r"(?i)\bo?auth|\b(api|access) (token|key)|\bscope", text)
+        return is_required or bool(says_so)
+
+    def repeats_the_token(self, name: str) -> bool:
+        """Whether most operations have this parameter, as another way to give the API's token."""
+        stem = snake_case(name)
+        is_common = self.uses[stem] > 1 and self.uses[stem] * 2 >= len(self.operations)
+        return stem in TOKEN_NAMES and is_common and bool(self.schemes)
+
+    def alternative_for(self, operation: Operation) -> str | None:
+        """Return the `word` of the credential that an operation needs in place of the main one."""
+        options = self.options_of(operation)
+        if not options:
+            names = [name for each in self.requirements(operation) for name in each]
+            if kinds := [self.unsupported[name] for name in names if name in self.unsupported]:
+                raise Unsupported(f"it needs {kinds[0]}, which is not supported")
+        words = [
+            [self.chosen[name].word for name in sorted(option) if self.chosen[name].is_alternative]
+            for option in options
+            if option <= self.chosen.keys()
+        ]
+        return min(words, key=len)[0] if words and all(words) else None
+
+    def choose_credentials(self) -> dict[str, Credential]:
         """Return the main credential, and each other one that some operation requires."""
-        options = [self.options_of(each) for each in self.operations]
-        usable = Counter(name for each in options for name in set().union(*each))
         if not self.schemes:
-            return (self.undeclared_token() or BEARER,)
+            return {} if self.unsupported else {"": self.undeclared_token() or BEARER}
+        all_options = [self.options_of(each) for each in self.operations]
+        usable = Counter(name for options in all_options for name in set().union(*options))
         most = max(usable.values(), default=0)
         main = min(self.schemes, key=lambda n: (usable[n] * 2 < most, rank(self.schemes[n])))
         chosen = {main: self.schemes[main]}
-        for alternatives in options:
-            fewest = min(alternatives, key=lambda o: (len(o - chosen.keys()), -len(o)), default=())
-            for name in sorted(fewest):
-                other = self.schemes[name]._replace(word=snake_case(name) or "key")
-                if all(not conflicts(other, each) for each in chosen.values()):
-                    chosen[name] = other
-        return tuple(chosen.values())
+        for options in all_options:
+            fewest = min(options, key=lambda o: (len(o - chosen.keys()), -len(o)), default=set())
+            for name in sorted(fewest - chosen.keys()):
+                credential, word = self.schemes[name], snake_case(name) or "key"
+                while word in ("url", *(each.word for each in chosen.values())):
+                    word = f"other_{word}"
+                has_taken_place = place_of(credential) in map(place_of, chosen.values())
+                if credential.location == "header" or not has_taken_place:
+                    chosen[name] = credential._replace(word=word, is_alternative=has_taken_place)
+        return chosen
+
+    def requirements(self, operation: Operation) -> list[Node]:
+        declared = operation.node.get("security", self.document.root.get("security"))
+        return list(map(as_node, as_list(declared)))
 
     def options_of(self, operation: Operation) -> list[set[str]]:
-        """Return the ways to authenticate an operation.
-
-        Each is a set of schemes that go together.
-        """
-        listed = as_list(operation.node.get("security", self.document.root.get("security")))
-        return [as_node(each).keys() & self.schemes.keys() for each in listed]
+        """Return the supported ways to authenticate an operation, each as a set of schemes."""
+        return [
+            each.keys() & self.schemes.keys()
+            for each in self.requirements(operation)
+            if each.keys().isdisjoint(self.unsupported)
+        ]
 
     def undeclared_token(self) -> Credential | None:
-        """Return the token that most operations take as a parameter, in a document with
-        no schemes.
-        """
-        found = Counter(
+        """Return the token that most operations take as a parameter, if no scheme is declared."""
+        counts = Counter(
             credential_of("", each | {"type": "apiKey"})
             for each in self.parameters
-            if self.is_credential(each["name"], each["in"], each, is_required=True)
+            if snake_case(each["name"]) in TOKEN_NAMES
+            and self.is_secret(each["name"], each, is_required=each.get("required") is True)
         )
-        return next((c for c, n in found.most_common(1) if n * 2 >= len(self.operations)), None)
+        token, count = next(iter(counts.most_common(1)), (None, 0))
+        return token if count * 2 >= len(self.operations) else None
 
 
-def conflicts(one: Credential, other: Credential) -> bool:
-    """Whether two credentials would use the same header, or the same environment variable."""
-    same_place = (one.location, one.api_name.lower()) == (other.location, other.api_name.lower())
-    return same_place or one.word in (other.word, "url")
+def place(location: str, name: str) -> tuple[str, str]:
+    return location, name.lower() if location == "header" else name
+
+
+def place_of(credential: Credential) -> tuple[str, str]:
+    return place(credential.location, credential.api_name)
 
 
 def rank(credential: Credential) -> int:
@@ -164,20 +171,3 @@ def authorization_credential(word: str) -> Credential:
     if word.lower() in ("", "bearer") or not re.fullmatch(r"[A-Za-z-]+", word):
         return BEARER
     return BEARER._replace(scheme=word)
-
-
-def own_servers(operation: Operation) -> list[str]:
-    return urls_of(operation.node) or urls_of(operation.item)
-
-
-def urls_of(node: Node) -> list[str]:
-    """Return the server URLs of a document, path or operation, with each variable at
-    its default.
-    """
-    urls = []
-    for server in map(as_node, as_list(node.get("servers"))):
-        url = text_of(server.get("url"))
-        for name, variable in as_node(server.get("variables")).items():
-            url = url.replace(f"{{{name}}}", text_of(as_node(variable).get("default")))
-        urls.append(url.strip().rstrip("/"))
-    return urls

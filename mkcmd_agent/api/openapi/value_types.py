@@ -6,9 +6,9 @@ import warnings
 from dataclasses import replace
 from typing import NamedTuple
 
-from mkcmd_agent.api.model import ANY, FILE, TEXT, Kind, ValueType
+from mkcmd_agent.api.model import ANY, TEXT, Kind, ValueType
 from mkcmd_agent.api.openapi.document import Node, as_node, text_of
-from mkcmd_agent.api.openapi.schemas import Schemas, choices_of, is_binary, kind_of
+from mkcmd_agent.api.openapi.schemas import Schemas, choices_of, kind_of
 from mkcmd_agent.runtime.core import as_text
 
 MAX_CHOICES = 200
@@ -19,6 +19,9 @@ KINDS = {"string", "integer", "number", "boolean", "array", "object"}
 FORMATS: dict[str, tuple[Kind, str]] = {
     "date": ("date", "2026-01-31"),
     "date-time": ("datetime", "2026-01-31T09:30:00Z"),
+    "password": ("password", "PASSWORD"),
+    "byte": ("base64", "SGVsbG8="),
+    "base64": ("base64", "SGVsbG8="),
 }
 
 
@@ -34,28 +37,24 @@ class TypeChooser:
     text.
     """
 
-    def __init__(self, schemas: Schemas, word: str, *, in_json: bool, takes_files: bool) -> None:
-        self.schemas, self.word = schemas, word
-        self.in_json, self.takes_files = in_json, takes_files
+    def __init__(self, schemas: Schemas, word: str, *, in_json: bool) -> None:
+        self.schemas, self.word, self.in_json = schemas, word, in_json
 
     def typed(self, schema: object, depth: int = 0) -> Typed:
         """Return the type for a schema: a union, if it allows several JSON types."""
         by_kind: dict[str, list[Node]] = {}
         for variant in self.schemas.values(schema):
             by_kind.setdefault(kind_of(variant), []).append(variant)
-        texts = by_kind.get("string", []) + by_kind.get("file", [])
-        if self.takes_files and any(map(is_binary, texts)):
-            return Typed(ValueType("list", (FILE,)) if "array" in by_kind else FILE, ["FILE"])
         if depth > MAX_NESTING or not by_kind or by_kind.keys() - KINDS:
-            return Typed(ANY, ["1"])
+            return Typed(ANY, ["1"]) if self.in_json else Typed(TEXT, [self.word])
         members = {kind: self.of_kind(kind, found, depth) for kind, found in by_kind.items()}
         text = members["string"].type if "string" in members else None
         if text == TEXT and not self.in_json:
             # On argv, text would be taken for a number, and `1.10` would be sent as `1.1`.
             dropped = ("number", "boolean", "integer")
             members = {kind: each for kind, each in members.items() if kind not in dropped}
-        elif text and text.kind != "choice" and members.keys() == {"number", "string"}:
-            del members["number"]  # this is how a decimal is declared, and text keeps its digits
+        if text and text.pattern and "array" in members:  # the server can say which one it is not
+            members["string"] = Typed(TEXT, [self.word])
         first = members[min(members, key=lambda kind: kind in ("array", "object"))]
         if len(members) == 1 and not depth:
             return first
@@ -75,7 +74,10 @@ class TypeChooser:
         if kind in ("integer", "number"):
             return self.number_type(kind, only)
         if kind == "array":
-            item = self.typed(self.schemas.items({"anyOf": variants}), depth + 1)
+            item_schema = self.schemas.items({"anyOf": variants})
+            item = self.typed(item_schema, depth + 1)
+            if self.in_json and item.type != ANY and self.schemas.is_nullable(item_schema):
+                item = item._replace(type=replace(item.type, nullable=True))
             low, high = limits(only, "minItems", "maxItems")
             fits = not item.type.contains("list") and (low or 1) <= 3 and high != 0
             sample = item.sample * int(low or 1) if fits and item.sample else None
@@ -91,7 +93,7 @@ class TypeChooser:
         return Typed(ValueType("boolean"), [])
 
     def text_type(self, variant: Node) -> Typed:
-        if known := FORMATS.get(text_of(variant.get("format"))):
+        if known := FORMATS.get(text_of(variant.get("format") or variant.get("contentEncoding"))):
             return Typed(ValueType(known[0]), [known[1]])
         low, high = limits(variant, "minLength", "maxLength")
         pattern = usable_pattern(variant)
@@ -108,8 +110,7 @@ class TypeChooser:
     def number_type(self, kind: str, variant: Node) -> Typed:
         low, high = limits(variant, "minimum", "maximum", is_whole=kind == "integer")
         sample = min(max(1, 1 if low is None else low), math.inf if high is None else high)
-        # A Decimal keeps each digit of a number that is really an id, such as a time stamp.
-        own: Kind = "integer" if kind == "integer" else "float" if self.in_json else "decimal"
+        own: Kind = "integer" if kind == "integer" else "number"
         return Typed(ValueType(own, min=low, max=high), [str(sample)])
 
 

@@ -2,6 +2,7 @@
 
 from mkcmd_agent.api.model import Access
 from mkcmd_agent.api.read_http_line import parse_endpoint
+from mkcmd_agent.api.settings import ApiSettings
 from mkcmd_agent.api.update.group_setups import setup_in, with_import
 from mkcmd_agent.api.write.command import endpoint_module
 from mkcmd_agent.api.write.setup import SETUP_FILE, SETUP_NAME, setup_import, setup_module
@@ -58,6 +59,15 @@ def variable_prefix(project: Project, plan: Plan, setup_file: str) -> str:
         return prefix
     group = setup_file.removeprefix(project.commands).split("/")[1:-1]
     return env_prefix("_".join([prefix, *(each.strip("_") for each in group or ["api"])]))
+
+
+def read_settings(project: Project, group: str) -> ApiSettings:
+    """Read `api.toml` for the project's first API, and `api.GROUP.toml` for any other."""
+    plan, own_file = Plan(project.root), f"api.{'-'.join(group.split()) or 'root'}.toml"
+    prefix = variable_prefix(project, plan, f"{project.stem(group)}/{SETUP_FILE}")
+    is_first = prefix == env_prefix(project.bin) or not group
+    file = "api.toml" if is_first and plan.read(own_file) is None else own_file
+    return ApiSettings(file, plan.read(file))
 
 
 def setup_of(project: Project, plan: Plan, group: str) -> str | None:

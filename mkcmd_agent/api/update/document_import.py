@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from mkcmd_agent.api.infer.effects import effect_of
 from mkcmd_agent.api.infer.naming import Routes
 from mkcmd_agent.api.model import Access, Endpoint
+from mkcmd_agent.api.parameter_names import name_inputs
 from mkcmd_agent.api.read_openapi import ApiDocument, NamedOperation
 from mkcmd_agent.api.update import access
+from mkcmd_agent.api.update.earlier_module import EarlierModule
 from mkcmd_agent.api.update.generated_files import GeneratedFiles
 from mkcmd_agent.api.update.routes import Entries, entries_for, match_earlier
-from mkcmd_agent.api.update.state import Entry, read_state, state_bytes
+from mkcmd_agent.api.update.state import Entry, read_state, shape_of, state_bytes
 from mkcmd_agent.api.write.command import endpoint_module
 from mkcmd_agent.api.write.setup import SETUP_FILE, setup_import, setup_module
 from mkcmd_agent.api.write.tests import api_test
@@ -19,6 +21,7 @@ from mkcmd_agent.codegen.quoting import docstring_line
 from mkcmd_agent.project.environment import setup_steps
 from mkcmd_agent.project.excluded_files import API_STATE_FILE
 from mkcmd_agent.project.layout import Project, shell_line
+from mkcmd_agent.project.modules import keyword_texts
 from mkcmd_agent.project.registry import Registry
 from mkcmd_agent.results import ByVerb, Imported, Skipped
 from mkcmd_agent.runtime import core
@@ -57,6 +60,9 @@ class DocumentImport:
         access.plan_client(self.project, self.plan)
         kept, lost = match_earlier(self.api, self.state["operations"])
         self.refuse_unrelated_document(kept, lost)
+        adopted = self.unrecorded_commands(kept)
+        self.state["operations"] |= adopted
+        kept |= adopted
         entries = entries_for(self.api.operations, kept, self.free_routes())
         self.state["operations"] = kept
         for named in chosen:
@@ -85,6 +91,30 @@ class DocumentImport:
             hint = "Give a second API its own --group, or add --force to replace the first."
             raise CliError(message, code="different_api", hint=hint)
 
+    def unrecorded_commands(self, kept: Entries) -> Entries:
+        """Find the commands that `openapi` wrote on a branch whose `_api.json` a merge dropped."""
+        unrecorded = {
+            shape_of(f"{each.endpoint.method} {each.endpoint.path}"): str(each.operation)
+            for each in self.api.operations
+            if isinstance(each.endpoint, Endpoint) and str(each.operation) not in kept
+        }
+        recorded = {entry["route"] for entry in self.state["operations"].values()}
+        adopted: Entries = {}
+        for route in sorted(self.registered - recorded) if recorded else ():
+            source = self.plan.read(self.project.module_file(route)) or b""
+            shape = shape_of(EarlierModule(source).operation() or "")
+            if shape in unrecorded and self.may_have_written(route):
+                adopted[key := unrecorded.pop(shape)] = {"route": route}
+                for tool in keyword_texts(source, "command", "tool"):
+                    adopted[key]["tool"] = tool
+        return adopted
+
+    def may_have_written(self, route: str) -> bool:
+        """Whether a command is in this API's groups, and has no test of its own as `add` writes."""
+        groups = ["", *core.parent_groups(route_name(route))]
+        homes = [g for g in groups if self.plan.read(f"{self.project.stem(g)}/{API_STATE_FILE}")]
+        return homes[-1:] == [self.group] and not self.plan.read(self.project.test_file(route))
+
     def free_routes(self) -> Routes:
         earlier = self.state["operations"].values()
         present = [] if self.is_state_missing else self.registry.routes
@@ -102,8 +132,10 @@ class DocumentImport:
             self.skipped.append({"operation": key, "reason": reason})
         else:
             self.state["operations"][key], self.commands[route] = entry, (named, endpoint)
-            source = endpoint_module(self.project, route, endpoint, entry.get("tool"))
-            self.files.want(self.project.module_file(route), source)
+            file = self.project.module_file(route)
+            setup_names = {each.name for each in self.api.access.credentials}
+            name_inputs(endpoint, setup_names, EarlierModule(self.plan.read(file)).input_names())
+            self.files.want(file, endpoint_module(self.project, route, endpoint, entry.get("tool")))
 
     def top_groups(self) -> list[str]:
         """Return the groups that must import the setup."""

@@ -8,6 +8,7 @@ import re
 from typing import NotRequired, TypedDict
 
 from mkcmd_agent.project.digest import code_digest
+from mkcmd_agent.project.merge_markers import reject_merge_markers
 from mkcmd_agent.project.runtime_files import decoded
 from mkcmd_agent.runtime.core import CliError
 from mkcmd_agent.runtime.core.declare.routes import route_problem
@@ -40,6 +41,7 @@ def read_state(data: bytes | None, file: str) -> ApiState:
     if data is None:
         return {"version": STATE_VERSION, "operations": {}, "hashes": {}}
     try:
+        reject_merge_markers(data)
         stored: ApiState = json.loads(data)
         if stored["version"] != STATE_VERSION:
             raise ValueError(
@@ -50,7 +52,7 @@ def read_state(data: bytes | None, file: str) -> ApiState:
                 raise ValueError(problem)
         stored["hashes"] = dict(stored["hashes"])
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        hint = "Restore it from version control, or resolve its merge conflict."
+        hint = "Restore it from version control. After a merge, either side's copy will do."
         raise CliError(f"Cannot read {file}: {error}.", code="invalid_ledger", hint=hint) from None
     return stored
 

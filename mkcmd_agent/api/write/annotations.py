@@ -6,14 +6,15 @@ from mkcmd_agent.api.model import ValueType
 from mkcmd_agent.codegen.quoting import python_literal
 
 TYPE_NAMES = {
-    "any": "Any",
+    "any": "Json",
     "text": "str",
+    "password": "Password",
+    "base64": "Base64",
     "integer": "int",
-    "float": "float",
-    "decimal": "Decimal",
+    "number": "Number",
     "boolean": "bool",
     "date": "date",
-    "datetime": "datetime",
+    "datetime": "DateTime",
     "file": "Path",
 }
 

@@ -9,13 +9,16 @@ SETUP_FILE = "_api.py"
 SETUP_NAME = "connect_to_api"
 
 
-def credential_expression(credential: Credential) -> str:
+def credential_expression(credential: Credential, access: Access) -> str:
     """Return the expression that the setup sends for a credential."""
+    main, value = access.credentials[0], credential.name
+    if credential.is_alternative and credential.scheme and credential.scheme == main.scheme:
+        value += f" or {main.name}"  # documents often declare one token as several schemes
     if credential.scheme in (BASIC.scheme, BEARER.scheme):
-        return f"{str(credential.scheme).lower()}({credential.name})"
+        return f"{str(credential.scheme).lower()}({value})"
     if credential.scheme:
-        return f"bearer({credential.name}, {python_string(credential.scheme)})"
-    return credential.name
+        return f"bearer({value}, {python_string(credential.scheme)})"
+    return value
 
 
 def setup_module(project: Project, prefix: str, access: Access) -> str:
@@ -27,18 +30,23 @@ def setup_module(project: Project, prefix: str, access: Access) -> str:
     ]
     entries = [f"        api_url: {about_url}\n"]
     sent: dict[str, list[str]] = {"header": [], "query": [], "cookie": []}
+    alternatives = []
     for each in access.credentials:
         secret = f'Param(env="{prefix}_{each.word.upper()}", secret=True)'
         parameters.append(f"{each.name}: Annotated[str | None, {secret}] = None")
         entries.append(f"        {each.name}: {each.help}\n")
-        value = credential_expression(each)
-        sent[each.location].append(f"{python_string(each.api_name)}: {value}")
+        entry = f"{python_string(each.api_name)}: {credential_expression(each, access)}"
+        if each.is_alternative:
+            alternatives.append(f"{python_string(each.word)}: {{{entry}}}")
+        else:
+            sent[each.location].append(entry)
     if sent["cookie"]:
         sent["header"].append(f'"Cookie": cookies({{{", ".join(sent["cookie"])}}})')
     arguments = ["ctx", "api_url"]
     arguments += [f"base_path={python_string(access.base_path)}"] if access.base_path else []
     for keyword, location in (("headers", "header"), ("query", "query")):
         arguments += [f"{keyword}={{{', '.join(sent[location])}}}"] if sent[location] else []
+    arguments += [f"other_credentials={{{', '.join(alternatives)}}}"] if alternatives else []
     call = f"Api({', '.join(arguments)}, timeout=60)"
     return f'''\
 """Where the API is, and how to sign in to it. This file is yours to edit."""

@@ -6,21 +6,32 @@ end, in `Api`. The network modules are imported only for a request, so that help
 """
 
 from .api import Api
-from .pagination import ByCursor, ById, ByOffset, ByPage, Page
-from .values import as_json, basic, bearer, cookies, delimited, unless_dry_run, with_nulls
+from .argument_types import Base64, DateTime, Json, Number, Password
+from .pagination import Page
+from .schemes import ByCursor, ById, ByOffset, ByPage, ByUnknown
+from .styles import cookies, styled
+from .values import as_json, basic, bearer, combined, delimited, unless_dry_run, with_nulls
 
 __all__ = [
     "Api",
+    "Base64",
     "ByCursor",
     "ById",
     "ByOffset",
     "ByPage",
+    "ByUnknown",
+    "DateTime",
+    "Json",
+    "Number",
     "Page",
+    "Password",
     "as_json",
     "basic",
     "bearer",
+    "combined",
     "cookies",
     "delimited",
+    "styled",
     "unless_dry_run",
     "with_nulls",
 ]

@@ -12,16 +12,18 @@ from ..core import (
     dump_json,
     without_none,
 )
-from .values import encoded, wire_text, wire_value
+from .styles import Styled, query_text, unstyled
+from .values import NULL, wire_text, wire_value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping
 
     from .values import Parts, Values
 
 
 CHUNK_BYTES = 256 * 1024
+ANY_BYTES = "application/octet-stream"
 
 
 class Upload:
@@ -57,37 +59,66 @@ class Upload:
 class Body:
     def __init__(self, content_type: str, pieces: list[bytes | Upload], shown: object) -> None:
         self.content_type, self.pieces = content_type, pieces
-        self.shown = shown  # in a dry run
+        self.shown = shown  # what a dry run shows
 
     def chunks(self) -> Iterator[bytes]:
         for piece in self.pieces:
             yield from piece.chunks() if isinstance(piece, Upload) else [piece]
 
 
-def body_of(method: str, parts: Parts) -> Body | None:
+def build_body(method: str, parts: Parts) -> Body | None:
     """Build the body that the keywords of a request describe, or return None if it has none."""
-    if "multipart" in parts:
-        return multipart_body(without_none(parts["multipart"]))
+    fields = without_none({**parts.get("fields", {}), **parts.get("form", {})})
+    fields |= without_none({**parts.get("multipart", {}), **parts.get("files", {})})
+    if parts.get("json") is not None and fields:
+        raise UsageError("The body is given both whole and by its fields.", "Give one of the two.")
+    if parts.get("optional_body") and not fields and parts.get("json") is None:
+        return None
+    if "multipart" in parts or without_none(parts.get("files", {})):
+        return multipart_body(fields, parts.get("part_types", {}))
+    body = plain_body(method, parts, fields)
+    if body and "content_type" in parts:
+        body.content_type = concrete_type(parts["content_type"], parts.get("content"))
+    return body
+
+
+def plain_body(method: str, parts: Parts, fields: Values) -> Body | None:
+    """Build a body that is a form, a file, text or JSON."""
     if "form" in parts:
-        form = {name: value for name, value in parts["form"].items() if value not in (None, [])}
-        return Body("application/x-www-form-urlencoded", [encoded(form).encode()], form)
-    content, data = parts.get("content"), parts.get("json")
+        shown = {name: unstyled(value) for name, value in fields.items() if value != []}
+        return Body("application/x-www-form-urlencoded", [query_text(fields).encode()], shown)
+    content = parts.get("content")
     if isinstance(content, os.PathLike):
-        return Body("application/octet-stream", [Upload(content)], content)
+        return Body(ANY_BYTES, [Upload(content)], content)
     if isinstance(content, str):
         raw = content.encode(errors="surrogateescape")
         return Body("text/plain; charset=utf-8", [raw], content)
     if content is not None:
-        return Body("application/octet-stream", [content], content)
-    if "fields" in parts:
-        data = without_none(parts["fields"])
-    if data is None or (data == {} and method not in ("POST", "PUT", "PATCH")):
+        return Body(ANY_BYTES, [content], content)
+    data = fields if "fields" in parts and parts.get("json") is None else parts.get("json")
+    if data is None or (data == {} and method not in ("POST", "PUT", "PATCH", "QUERY")):
         return None
     return Body("application/json", [dump_json(wire_value(data), ascii=True).encode()], data)
 
 
-def multipart_body(fields: Values) -> Body:
+def concrete_type(declared: str, file: object) -> str:
+    """Choose a file's media type, by its name, among declared ones such as `image/*, text/csv`."""
+    if "*" not in declared and "," not in declared:
+        return declared
+    from fnmatch import fnmatch
     from mimetypes import guess_type
+
+    allowed = [each.strip() for each in declared.split(",")]
+    guessed, compression = guess_type(os.path.basename(str(file)))
+    for candidate in (None if compression else guessed, ANY_BYTES):
+        if candidate and any(fnmatch(candidate, pattern) for pattern in allowed):
+            return candidate
+    message = f"The API takes {declared}, and the name {str(file)!r} shows no such type."
+    raise UsageError(message, "Give the file the usual extension for its type.")
+
+
+def multipart_body(fields: Values, part_types: Mapping[str, str]) -> Body:
+    """Build a multipart form. Each item of a list is a part of its own."""
 
     def quoted(text: str) -> str:  # as browsers do it
         return '"' + re.sub(r'["\r\n\\]', lambda found: quote(found[0]), text) + '"'
@@ -95,17 +126,34 @@ def multipart_body(fields: Values) -> Body:
     boundary = os.urandom(16).hex()
     pieces: list[bytes | Upload] = []
     for name, value in fields.items():
+        if value is NULL:
+            message = f"{name} cannot be null in a request that uploads a file."
+            raise UsageError(message, "Clear it in a call of its own.")
+        if isinstance(value, Styled):
+            value = value.text(name, str, with_name=False)
         for item in value if isinstance(value, list) else [value]:
             head = f"--{boundary}\r\nContent-Disposition: form-data; name={quoted(name)}"
+            media_type = part_types.get(name)
             content: bytes | Upload
             if isinstance(item, os.PathLike):
-                content, file_name = Upload(item), os.path.basename(item)
-                kind, compression = guess_type(file_name)
-                kind = kind if kind and not compression else "application/octet-stream"
-                head += f"; filename={quoted(file_name)}\r\nContent-Type: {kind}"
+                content, media_type = Upload(item), concrete_type(media_type or "*/*", item)
+                head += f"; filename={quoted(os.path.basename(item))}"
             else:
-                content = wire_text(item).encode(errors="surrogateescape")
-                head += "\r\nContent-Type: application/json" if isinstance(item, dict) else ""
+                if isinstance(item, (dict, list)):
+                    media_type = media_type or "application/json"
+                text = dump_json(wire_value(item)) if is_json_type(media_type) else wire_text(item)
+                content = text.encode(errors="surrogateescape")
+            head += f"\r\nContent-Type: {media_type}" if media_type else ""
             pieces += [f"{head}\r\n\r\n".encode(errors="surrogateescape"), content, b"\r\n"]
     pieces.append(f"--{boundary}--\r\n".encode())
-    return Body(f"multipart/form-data; boundary={boundary}", pieces, fields)
+    shown = {name: unstyled(value) for name, value in fields.items()}
+    return Body(f"multipart/form-data; boundary={boundary}", pieces, shown)
+
+
+def bare_media_type(media_type: str | None) -> str:
+    """Return a media type in lowercase, without its parameters."""
+    return (media_type or "").partition(";")[0].strip().lower()
+
+
+def is_json_type(media_type: str | None) -> bool:
+    return bare_media_type(media_type).endswith(("/json", "+json"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..core import (
     CliError,
 )
-from .replies import Reply
+from .replies import ApiError, Reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,4 +32,12 @@ def failure(request: str, reply: Reply, secrets: list[str], *, writes: bool) -> 
         hint = CHECK_FIRST
     outcome = f"answered {reply.status}" if reply.status >= 300 else "failed"
     message = f"{request} {outcome}: {reply.error_message()}".removesuffix(": ")
-    return CliError(f"{message}.", code=code, hint=hint, details=reply.details())
+    return ApiError(f"{message}.", code=code, hint=hint, details=reply.details())
+
+
+def unexpected_reply(request: str, reply: Reply, problem: str, *, writes: bool) -> CliError:
+    """Return the error for a reply whose status says success, but whose body cannot be used."""
+    hint = "Check the URL and the credentials." if reply.media_type == "text/html" else None
+    message = f"{request} answered {reply.status}, but {problem}."
+    code, hint = ("outcome_unknown", CHECK_FIRST) if writes else ("server_error", hint)
+    return ApiError(message, code=code, hint=hint, details=reply.details())

@@ -72,7 +72,11 @@ from .run.layout import Layout as Layout
 
 # For client.py.
 from .base.errors import redact_json as redact_json
-from .base.json_data import as_json_types as as_json_types
+from .base.json_data import as_json_types as as_json_types, exact_number as exact_number
+from .base.redaction import register_secret as register_secret
+from .run.running_command import RunningCommand as RunningCommand
+from .types.scalars import ScalarShape as ScalarShape
+from .types.shapes import AnyShape as AnyShape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

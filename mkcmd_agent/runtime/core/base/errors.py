@@ -30,6 +30,7 @@ class CliError(Exception):
     message, code, exit_code = "", "error", 1
     hint: str | None = None
     details: object = None
+    details_on_stderr = False  # in text mode; set it if the details are no part of a result
 
     def __init__(
         self,

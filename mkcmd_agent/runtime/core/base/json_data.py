@@ -20,7 +20,37 @@ MAX_INPUT_BYTES = 16 * 1024 * 1024
 MAX_INPUT_DEPTH = 100
 INFINITY = float("inf")
 ALWAYS_VALID = {str, int, bool, type(None)}
-JSON_TYPES = {*ALWAYS_VALID, float, list, dict}
+
+
+class ExactNumber(float):
+    """A number that is written with its original digits, such as `1.10`. Make it by `exact_number`.
+
+    The C encoder cannot write it, so JSON takes a slower path while any of these is alive.
+    """
+
+    alive: list[None] = []  # a counter that threads can share
+
+    def __new__(cls, text: str | float) -> ExactNumber:
+        cls.alive.append(None)
+        return super().__new__(cls, text)
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __del__(self) -> None:
+        self.alive.pop()
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def exact_number(text: str) -> float:
+    """Parse a JSON number that has a fraction or an exponent, without losing any of its digits."""
+    number = float(text)
+    return number if repr(number) == text else ExactNumber(text)
+
+
+JSON_TYPES = {*ALWAYS_VALID, float, ExactNumber, list, dict}
 CONVERTERS: dict[str, Callable[[Any], object]] = {  # the first that is among a type's bases wins
     "enum.Enum": lambda member: as_json_type(member.value),
     "datetime.date": lambda day: day.isoformat(),
@@ -172,10 +202,11 @@ def json_dumper(ascii: bool) -> Callable[[object], str]:
     if ascii in json_dumpers:
         return json_dumpers[ascii]
     c_json = import_module("_json")
+    encode_text = c_json.encode_basestring_ascii if ascii else c_json.encode_basestring
     encode = c_json.make_encoder(
         markers=None,  # no check for cycles: one ends in RecursionError, and the rest go faster
         default=as_json_type,
-        encoder=c_json.encode_basestring_ascii if ascii else c_json.encode_basestring,
+        encoder=encode_text,
         indent=None,
         key_separator=":",
         item_separator=",",
@@ -184,9 +215,19 @@ def json_dumper(ascii: bool) -> Callable[[object], str]:
         allow_nan=False,
     )
 
+    def encode_exactly(value: Any) -> str:
+        value = as_json_type(value)
+        if type(value) is dict:
+            keys = [encode_text(key if type(key) is str else as_json_key(key)) for key in value]
+            members = zip(keys, map(encode_exactly, value.values()), strict=True)
+            return "{" + ",".join(map(":".join, members)) + "}"
+        if type(value) is list:
+            return "[" + ",".join(map(encode_exactly, value)) + "]"
+        return value.text if type(value) is ExactNumber else "".join(encode(value, 0))
+
     def dump(value: object) -> str:
         try:
-            text = "".join(encode(value, 0))
+            text = encode_exactly(value) if ExactNumber.alive else "".join(encode(value, 0))
         except (ValueError, TypeError):
             as_json_types(value)  # slower, but its error says which part is wrong
             raise
@@ -204,6 +245,14 @@ class JsonFloat(float):
 
     def __init__(self, text: str) -> None:
         self.text = text
+
+
+def is_canonical_number(word: str) -> bool:
+    """Whether a word is a number that would be written back the same: `1.5`, but not `1.10`."""
+    try:
+        return word == str(int(word) if word.lstrip("-").isdigit() else float(word))
+    except ValueError:
+        return False
 
 
 def load_json(data: str | bytes) -> Any:

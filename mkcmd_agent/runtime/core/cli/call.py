@@ -8,6 +8,7 @@ import io
 from ..base.errors import CliError
 from ..base.json_data import dump_json
 from ..base.stdio import PipeClosed, redirect_to_devnull, stdout_writer, write_stderr
+from ..base.text import escape_controls
 from ..context.progress import progress_bar
 from ..declare.loading import SURFACE_ROUTES
 from ..parse.argv_arguments import ArgvArguments
@@ -127,8 +128,10 @@ class CliCall:
             return write_stderr(text) if self.line.wants_lines else self.write_output([text])
         details = details_text(self.arguments, error, redacted.get("details"), ctx.layout)
         try:
-            self.write_output([with_final_newline(details)])
+            self.write_output([] if error.details_on_stderr else [with_final_newline(details)])
         finally:
+            if error.details_on_stderr:
+                write_stderr(with_final_newline(escape_controls(details)))
             write_stderr(self.app.layout_for(2).error(redacted["message"], redacted.get("hint")))
 
     def write_output(self, texts: Iterable[str]) -> None:

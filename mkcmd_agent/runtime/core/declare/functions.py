@@ -110,7 +110,8 @@ class Setup(UserFunction):
                 "a setup cannot have positional parameters; remove the `/` or `*args`"
             )
         for parameter in self.own.values():
-            parameter.shared_by, parameter.on_mcp = group, bool(parameter.param.mcp)
+            parameter.shared_by = group
+            parameter.on_mcp = parameter.in_json_input = bool(parameter.param.mcp)
 
     def read_result(self) -> None:
         """Record the class that the setup returns or yields, by which commands ask for
@@ -127,5 +128,8 @@ class Setup(UserFunction):
                 "commands ask for a setup's result by its type, so return a class of your own"
             )
         if any(each.provides is hint.type for each in self.setups):
-            raise TypeError(f"an outer setup also returns {hint.type.__name__}; use another class")
+            raise TypeError(
+                f"the setup of a parent group also returns {hint.type.__name__}; return"
+                " another class"
+            )
         self.provides = hint.type

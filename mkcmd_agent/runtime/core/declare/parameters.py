@@ -56,6 +56,7 @@ class Parameter:
         self.short = self.flag.short and f"-{self.flag.short.lstrip('-')}"
         self.file_flag = f"--{self.word}-file" if self.flag.from_file else None
         self.on_mcp = not self.param.secret and self.param.mcp is not False
+        self.in_json_input = True  # false for a setting, which piped data must not change
         self.check_declaration()
 
     def apply_pydantic_fields(self, hint: TypeHint) -> None:
@@ -83,8 +84,8 @@ class Parameter:
                 "a secret is read only from the environment; give it `env=`, and do not make it"
                 " positional (before a `/`)"
             )
-        if self.file_flag and (self.is_boolean_flag or isinstance(self.shape.bare(), ListShape)):
-            raise TypeError("`from_file` does not work on a bool or a list; remove it")
+        if self.file_flag and self.is_boolean_flag:
+            raise TypeError("`from_file` does not work on a bool; remove it")
         if self.positional and (self.short or self.aliases):
             raise TypeError("a positional cannot have `short` or `aliases`; move it after the `/`")
         if self.flag.required and self.flag.default is not None:

@@ -69,11 +69,14 @@ class Arguments:
         for key, value in arguments.items():
             parameter = by_key.get(key)
             if parameter is None:
-                if meant := self.problems.add_unknown("argument", key, by_key):
-                    self.origins.setdefault(by_key[meant].name, ValueOrigin("json", meant))
+                self.report_unknown_key(key, by_key)
             elif parameter.name not in self.values:
                 if value is not None or parameter.shape.nullable:  # else null is "not given"
                     self.set_value(parameter, value, ValueOrigin("json", key))
+
+    def report_unknown_key(self, key: str, by_key: dict[str, Parameter]) -> None:
+        if meant := self.problems.add_unknown("argument", key, by_key):
+            self.origins.setdefault(by_key[meant].name, ValueOrigin("json", meant))
 
     def take_settings(self, settings: Values) -> None:
         """Take the values that are still missing from the flags that `mcp serve` was given."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from ..base.errors import CliError, InvalidCommand, UsageError
+from ..base.redaction import quote
 from ..base.text import exception_text
 from ..context.context import Context
 from ..declare.commands import Command
 from ..declare.parameters import Parameter
-from .arguments import Arguments
+from ..types.arrays import ListShape
+from .arguments import Arguments, ValueOrigin
 from .field_selection import FieldSelection
 from .input_files import parse_json_input, read_bytes, read_text
 
@@ -28,7 +30,35 @@ class ArgvArguments(Arguments):
         self.is_example = False  # `check` is validating an example, so ignore the environment
 
     def settable(self) -> dict[str, Parameter]:
-        return self.command.by_key
+        return {key: each for key, each in self.command.by_key.items() if each.in_json_input}
+
+    def report_unknown_key(self, key: str, by_key: dict[str, Parameter]) -> None:
+        if setting := self.command.by_key.get(key):
+            message = f"--json-input cannot set {quote(key)}, which is a setting of the program."
+            self.problems.add(message, f"Remove that key, or give it as {setting.spelling}.")
+        else:
+            super().report_unknown_key(key, by_key)
+
+    def report_missing(self, parameter: Parameter) -> None:
+        if parameter.param.secret:
+            return super().report_missing(parameter)
+        self.report_missing_argument(parameter, "argument", parameter.key)
+
+    def expand_json_arrays(self) -> None:
+        """Replace each word of a list flag that is a JSON array with that array's items."""
+        for name, words in self.values.items():
+            parameter = self.command.parameters[name]
+            shape = parameter.shape.bare()
+            if parameter.positional or parameter.flag.verbatim or not isinstance(shape, ListShape):
+                continue
+            arrays = list(map(shape.items_in, words)) if type(words) is list else []
+            if any(array is not None for array in arrays):
+                self.values[name] = [
+                    item
+                    for word, array in zip(words, arrays, strict=True)
+                    for item in ([shape.item.from_words(word)] if array is None else array)
+                ]
+                self.origins[name] = ValueOrigin("json", self.origins[name].label)
 
     def input_files(self) -> dict[str, str]:
         """Return the files that must be read, by the flag that named each."""
@@ -45,6 +75,7 @@ class ArgvArguments(Arguments):
     def fill(self) -> None:
         """Take the missing values from files, --json-input, the environment and Flag defaults."""
         command = self.command
+        self.expand_json_arrays()
         files, map_input = self.input_files(), command.options.get("map_input")
         if list(files.values()).count("-") > 1:
             self.problems.add("Only one flag can read standard input.", "Give the others a file.")

@@ -83,6 +83,10 @@ class FieldSelection:
         """Return a whole result with only the selected keys."""
         picked = process_result(self.pick_item, result)
         self.require_seen(result)
+        meta = result.get("meta") if isinstance(result, dict) else None
+        if isinstance(meta, dict) and meta.get("incomplete") is True and isinstance(picked, dict):
+            # Without it, part of a list would pass for the whole.
+            picked["meta"] = {**picked.get("meta", {}), "incomplete": True}
         return picked
 
     def pick_item(self, item: object) -> object:

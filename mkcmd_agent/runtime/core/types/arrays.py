@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..base.json_data import OutputError, as_json_type
+from ..base.json_data import OutputError, as_json_type, load_json
 from .objects import as_container
 from .shapes import InputConverter, InputError, Shape, is_json_text
 
@@ -33,6 +33,16 @@ class ListShape(Shape):
         if self.item.opener == "{" and len(words) == 1 and is_json_text(words, "["):
             return words[0]  # an object cannot start with `[`, so this is the whole list
         return list(map(self.item.from_words, words))
+
+    def items_in(self, word: object) -> list[Any] | None:
+        """Return the items of a word that is a JSON array of this list's item type, or None."""
+        if type(word) is not str or not is_json_text(word, "["):
+            return None
+        try:
+            items: list[Any] = load_json(word)
+        except ValueError:
+            return None
+        return items if all(map(self.item.has_type_of, items)) else None
 
     def read(self, value: Any, where: str, converter: InputConverter) -> Any:
         items = as_container(value, list)

@@ -58,7 +58,7 @@ def reject_marker_as_default(default: object) -> None:
     if type_name(type(default)) == "dataclasses.Field" or is_pydantic_field(default):
         raise TypeError("a Field cannot be the default value here; write the value itself")
     if default is ...:
-        raise TypeError("`...` cannot be a default; to make the parameter required, remove it")
+        raise TypeError("`...` cannot be a default; to make the parameter required, remove `= ...`")
     reject_foreign_marker(default)
 
 

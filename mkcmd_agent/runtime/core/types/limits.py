@@ -8,7 +8,7 @@ from .arrays import ListShape
 from .param import Param
 from .patterns import compile_pattern, portable_pattern
 from .scalars import ScalarShape
-from .shapes import InputConverter, InputError, Shape
+from .shapes import AnyShape, InputConverter, InputError, Shape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ class LimitedShape(Shape):
         self.label, self.expects = inner.label, inner.expects
         self.native, self.is_leaf = inner.native, inner.is_leaf
         self.repeats, self.width, self.opener = inner.repeats, inner.width, inner.opener
-        kind = {ListShape: "list", ScalarShape: inner.label}.get(type(inner.bare()), "")
+        kind = inner.label if isinstance(inner.bare(), ScalarShape) else ""
+        kind = "list" if isinstance(inner.bare(), ListShape) else kind
         self.low_key, self.high_key, self.unit = LIMITS.get(kind, ("", "", ""))
         self.low, self.high = self.parse_limit(param.min), self.parse_limit(param.max)
         if self.low is not None and self.high is not None and self.low > self.high:
@@ -75,7 +76,7 @@ class LimitedShape(Shape):
             self.high_key: as_json_type(self.high),
             "pattern": self.param.pattern,
             # MCP hosts want a single `type`, so we use OpenAPI 3.0's keyword for null.
-            "nullable": (self.nullable and type(self.inner) is not Shape) or None,
+            "nullable": (self.nullable and not isinstance(self.inner, AnyShape)) or None,
             "description": join_nonempty(" ", self.param.help, inner_schema.get("description"))
             or None,
         }
@@ -85,13 +86,18 @@ class LimitedShape(Shape):
         return self.inner.from_words(words)
 
     def read(self, value: Any, where: str, converter: InputConverter) -> Any:
+        """Convert a value, and check its limits and its pattern."""
         if value is None and self.nullable:
             return None
         value = self.inner.read(value, where, converter)
         self.check_bounds(len(value) if self.unit else value)
         if self.pattern and not self.pattern.search(str(value)):
             raise InputError(f"expected a match for {self.param.pattern}")
-        return abs(value) if self.low == 0 and value == 0 else value  # `-0.0` becomes `0.0`
+        is_negative_zero = self.low == 0 and value == 0 and str(value).startswith("-")
+        return abs(value) if is_negative_zero else value
+
+    def has_type_of(self, value: object) -> bool:
+        return self.nullable if value is None else self.inner.has_type_of(value)
 
     def check_bounds(self, size: Any) -> None:
         try:

@@ -62,6 +62,7 @@ class Flag:
         required: Whether the command line must give it, even if it has a default.
         from_file: Also accept `--NAME-file PATH`, which reads the value from a file or stdin.
         count: For an int: count how often the flag is given, as in `-vvv`.
+        verbatim: For a list: each word is one item, even if it is a JSON array.
     """
 
     def __init__(
@@ -73,6 +74,7 @@ class Flag:
         required: bool | None = None,
         from_file: bool = False,
         count: bool = False,
+        verbatim: bool = False,
     ) -> None:
         self.name = name
         self.short = short
@@ -81,3 +83,4 @@ class Flag:
         self.required = required
         self.from_file = from_file or None
         self.count = count or None
+        self.verbatim = verbatim or None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from ..base.json_data import (
+    ExactNumber,
     JsonFloat,
     OutputError,
     as_json_type,
@@ -116,7 +117,7 @@ class ScalarShape(Shape):
         if type(value) is self.kind:
             return
         value = as_json_type(value)
-        if type(value) is self.kind or (self.kind is float and type(value) is int):
+        if type(value) is self.kind or (self.kind is float and type(value) in (int, ExactNumber)):
             return
         if not (self.has_format and type(value) is str and self.is_valid_text(value)):
             raise self.mismatch(value)

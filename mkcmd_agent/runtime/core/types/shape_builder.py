@@ -17,7 +17,7 @@ from .objects import ObjectShape
 from .param import Flag
 from .pydantic_shapes import PydanticShape
 from .scalars import SCALARS, ChoiceShape, CustomShape, ScalarShape
-from .shapes import Shape
+from .shapes import AnyShape, Shape
 from .type_hints import TypeHint, substituted, type_bindings
 from .unions import UnionShape
 
@@ -47,14 +47,17 @@ class ShapeBuilder:
         for extra in () if self.output else hint.extras:
             reject_foreign_marker(extra)
         param = hint.param()
+        own_shapes = [extra for extra in hint.extras if isinstance(extra, Shape)]
         if param.parse:
             shape: Shape = CustomShape(param.parse, hint.type)
+        elif own_shapes and not self.output:  # such as client.py's `Number`
+            shape = own_shapes[-1]
         elif not self.output and (constraints := hint.constraints()):
             shape = self.constrained_shape(hint, constraints)
         else:
             shape = self.bare_shape(hint)
         lists_none = isinstance(shape.bare(), ChoiceShape) and None in hint.arguments
-        nullable = hint.nullable or lists_none or type(shape.bare()) is Shape
+        nullable = hint.nullable or lists_none or isinstance(shape.bare(), AnyShape)
         return LimitedShape(shape, nullable, param) if nullable or hint.extras else shape
 
     def nested(self, annotation: object, scope: dict[str, Any]) -> Shape:
@@ -95,7 +98,7 @@ class ShapeBuilder:
         if hint.members:
             return UnionShape([self.nested(member, hint.scope) for member in hint.members])
         if kind is object or name in ("Any", "NoReturn", "Never"):
-            return Shape()
+            return AnyShape()
         if name == "Literal" or (is_class and hasattr(kind, "__members__")):
             choices = arguments or hint.origin
             return self.choice_shape([each for each in choices if each is not None])

@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-from ..base.json_data import JsonFloat, OutputError, as_json_type, as_json_types, load_json
+from ..base.json_data import (
+    JsonFloat,
+    OutputError,
+    as_json_type,
+    as_json_types,
+    is_canonical_number,
+    load_json,
+)
 from ..base.redaction import quote
 from .problems import Problems
 
@@ -64,10 +71,7 @@ def is_json_text(words: object, opener: str) -> bool:
 
 
 class Shape:
-    """A type: it has a JSON Schema, converts a caller's value, and validates a result.
-
-    This base class accepts any JSON value.
-    """
+    """A type: it has a JSON Schema, converts a caller's value, and validates a result."""
 
     label = "json"  # its name in help and describe
     expects = "a JSON value with finite numbers"  # completes "expected ..." in an error
@@ -84,12 +88,7 @@ class Shape:
 
     def from_words(self, words: Any) -> Any:
         """Turn text from argv or the environment into the JSON value that it stands for."""
-        if type(self) is not Shape or type(words) is not str:
-            return words
-        try:
-            return as_json_types(load_json(words))
-        except ValueError:  # it is plain text
-            return words
+        return words
 
     def read(self, value: Any, where: str, converter: InputConverter) -> Any:
         """Convert a caller's JSON value to the Python type, or raise ValueError."""
@@ -101,6 +100,15 @@ class Shape:
             return bool(self.opener) or self.label in ("integer", "number", "boolean")
         return self.label in ("string", "path")
 
+    def has_type_of(self, value: object) -> bool:
+        """Whether a JSON value is of this shape's JSON type, whether or not it is valid."""
+        if value is None:
+            return self.nullable
+        if self.opener or isinstance(value, (list, dict)):
+            return isinstance(value, {"[": list, "{": dict}.get(self.opener, ()))
+        is_text_type = self.label not in ("integer", "number", "boolean", "decimal", "json")
+        return not self.would_coerce(value) and (isinstance(value, str) or not is_text_type)
+
     def check(self, value: Any) -> None:
         """Raise OutputError unless a result matches the output schema."""
 
@@ -110,3 +118,21 @@ class Shape:
 
     def mismatch(self, value: object) -> OutputError:
         return OutputError(f"should be {self.expects}, not {quote(value)}")
+
+
+class AnyShape(Shape):
+    """Any JSON value. A word on the command line is JSON if it parses, and otherwise text."""
+
+    def from_words(self, words: Any) -> Any:
+        if type(words) is not str:
+            return words
+        try:
+            value = load_json(words)
+            as_json_types(value)  # refuses NaN and infinity
+        except ValueError:
+            return words
+        is_number = isinstance(value, (int, float)) and type(value) is not bool
+        return words if is_number and not is_canonical_number(words.strip()) else value
+
+    def has_type_of(self, value: object) -> bool:
+        return True

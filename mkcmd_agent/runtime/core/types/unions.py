@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..base.json_data import OutputError
+from ..base.json_data import OutputError, is_canonical_number
 from ..base.text import join_nonempty
 from .problems import Problems
 from .scalars import ChoiceShape, field_names
@@ -65,11 +65,13 @@ class UnionShape(Shape):
     def would_coerce(self, value: object) -> bool:
         return False  # each member is asked in turn
 
+    def has_type_of(self, value: object) -> bool:
+        return any(member.has_type_of(value) for member in self.members)
+
     def read(self, value: Any, where: str, converter: InputConverter) -> Any:
-        digits = value.lstrip("+-") if type(value) is str else ""
-        # Digits with a leading zero, such as a postcode, are text if the union allows text.
-        is_code = self.takes_text and digits[:1] == "0" and digits[1:2].isdigit()
-        members = [m for m in self.members if not (is_code and m.label in ("integer", "number"))]
+        # If the union allows text, `007` and `1.10` are text: as numbers they would change.
+        is_text = self.takes_text and type(value) is str and not is_canonical_number(value)
+        members = [m for m in self.members if not (is_text and m.label in ("integer", "number"))]
         passes = [True] if converter.is_exact else [False] if converter.is_text else [True, False]
         detail = None
         for is_exact in passes:

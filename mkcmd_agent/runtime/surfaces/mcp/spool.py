@@ -13,6 +13,7 @@ from ...core import (
     command,
     dump_json,
     error_json,
+    exact_number,
     quote,
     write_all,
 )
@@ -139,7 +140,7 @@ class Spool:
                 file.seek(0)
                 data = file.read()
             try:
-                kept = FieldSelection(fields, {}).pick(json.loads(data))
+                kept = FieldSelection(fields, {}).pick(json.loads(data, parse_float=exact_number))
             except CliError as error:  # its details would be the whole result again
                 raise UsageError(f"Unknown field in {quote(fields)}.", error.hint) from None
             self.last_picked = (ref, fields, self.keep(dump_json(kept).encode())["ref"])

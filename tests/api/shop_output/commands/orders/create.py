@@ -1,6 +1,6 @@
 from typing import Annotated, Any
 
-from my_cli.client import Api
+from my_cli.client import Api, Json, combined, with_nulls
 from my_cli.core import Flag, command
 
 
@@ -9,8 +9,9 @@ def run(
     api: Api,
     item: str,
     gift: Annotated[bool, Flag(required=True)],
-    parent: dict[str, Any] | None = None,
-    kin: Any = None,
+    parent: dict[str, Json] | None = None,
+    kin: Json | None = None,
+    extra_fields: dict[str, Json] | None = None,
     dry_run: bool = False,
 ) -> Any:
     """Create order.
@@ -20,10 +21,13 @@ def run(
         gift: The gift.
         parent: The parent. Keys: id (required), item (required), parent, kin.
         kin: The kin. Keys: id, item, parent, kin.
+        extra_fields: More fields of the body, as a JSON object.
         dry_run: Show the request, and send nothing.
     """
     return api.post(
         "/orders",
-        fields={"item": item, "parent": parent, "kin": kin, "gift": gift},
+        fields=combined(
+            {"item": item, "parent": parent, "kin": kin, "gift": gift}, with_nulls(extra_fields)
+        ),
         dry_run=dry_run,
     )

@@ -13,4 +13,4 @@ def run(api: Api, id: int) -> Any:
     Args:
         id: The id.
     """
-    return api.get("/orders/{id}", path={"id": id})
+    return api.get("/orders/{id}", path={"id": id}, accept="application/json")

@@ -1,7 +1,7 @@
 from typing import Annotated, Literal
 
-from my_cli.client import Api, ByPage, Page
-from my_cli.core import Param, command
+from my_cli.client import Api, ByPage, Page, Password
+from my_cli.core import Flag, Param, command
 
 
 @command(examples=["my-cli orders list"], read_only=True, open_world=True)
@@ -9,6 +9,7 @@ def run(
     api: Api,
     page: int | None = None,
     limit: Annotated[int, Param(max=100)] | None = None,
+    access_token: Annotated[Password, Flag(from_file=True)] | None = None,
     query_all: bool | None = None,
     query_json: str | None = None,
     on: Literal["on", "no", "010", "1.10", "2026-01-01"] | None = None,
@@ -21,6 +22,7 @@ def run(
     Args:
         page: The page.
         limit: The limit. The API's default is 20.
+        access_token: The access token.
         query_all: The all.
         query_json: The json.
         on: The on.
@@ -28,7 +30,15 @@ def run(
     """
     return api.page(
         "/orders",
-        query={"page": page, "limit": limit, "all": query_all, "json": query_json, "on": on},
+        query={
+            "page": page,
+            "limit": limit,
+            "access_token": access_token,
+            "all": query_all,
+            "json": query_json,
+            "on": on,
+        },
         by=ByPage("page"),
+        accept="application/json",
         all=all,
     )

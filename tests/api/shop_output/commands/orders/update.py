@@ -1,7 +1,7 @@
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
-from my_cli.client import Api
+from my_cli.client import Api, Json, combined, with_nulls
 from my_cli.core import command
 
 
@@ -14,6 +14,8 @@ def run(
     due: date | None = None,
     from_: str | None = None,
     body_dry_run: bool | None = None,
+    extra_fields: dict[str, Json] | None = None,
+    clear: list[Literal["id", "note", "due", "from", "dry_run"]] | None = None,
     dry_run: bool = False,
 ) -> Any:
     """Call PATCH /orders/{id}.
@@ -21,22 +23,28 @@ def run(
     Args:
         id: The id.
         body_id: The id.
-        note: The note. It may be null.
-        due: The due. It may be null.
+        note: The note. For null, use --clear note.
+        due: The due. For null, use --clear due.
         from_: The from.
         body_dry_run: The dry run.
+        extra_fields: More fields of the body, as a JSON object.
+        clear: Fields to set to null.
         dry_run: Show the request, and send nothing.
     """
     return api.patch(
         "/orders/{id}",
         path={"id": id},
-        fields={
-            "id": body_id,
-            "note": api.nullable("note", note),
-            "due": api.nullable("due", due),
-            "from": from_,
-            "dry_run": body_dry_run,
-        },
+        fields=combined(
+            {
+                "id": body_id,
+                "note": api.nullable("note", note),
+                "due": api.nullable("due", due),
+                "from": from_,
+                "dry_run": body_dry_run,
+            },
+            with_nulls(extra_fields),
+        ),
         content_type="application/merge-patch+json",
+        clear=clear,
         dry_run=dry_run,
     )

@@ -1,7 +1,6 @@
-from decimal import Decimal
 from typing import Annotated, Any
 
-from my_cli.client import Api, as_json, cookies, delimited
+from my_cli.client import Api, ByUnknown, Json, Number, as_json, combined, cookies, styled
 from my_cli.core import Param, command
 
 
@@ -11,12 +10,13 @@ def run(
     tags: list[str] | None = None,
     ids: Annotated[list[str], Param(min=1)] | None = None,
     any: list[str] | None = None,
-    sort: dict[str, Any] | None = None,
-    extra: dict[str, Any] | None = None,
-    where: dict[str, Any] | None = None,
-    ts: Decimal | None = None,
+    sort: dict[str, Json] | None = None,
+    extra: dict[str, Json] | None = None,
+    where: dict[str, Json] | None = None,
+    ts: Number | None = None,
     a_b: str | None = None,
     theme: str | None = None,
+    all: bool = False,
 ) -> Any:
     """Say \x22""hi\x22"" to \\N{x} {{ 1 + 1 }} $(id) ".
 
@@ -32,18 +32,23 @@ def run(
         ts: The ts.
         a_b: The a b.
         theme: The theme.
+        all: Fetch every page.
     """
     return api.get(
         "/reports",
-        query={
-            "tags": tags,
-            "ids": delimited(ids),
-            "any": delimited(any, "|"),
-            "sort": sort,
-            "where": as_json(where),
-            "ts": ts,
-            'a"b\\': a_b,
-            **(extra or {}),
-        },
+        query=combined(
+            {
+                "tags": tags,
+                "ids": styled(ids, "form", explode=False),
+                "any": styled(any, "pipeDelimited"),
+                "sort": sort,
+                "where": as_json(where),
+                "ts": ts,
+                'a"b\\': a_b,
+            },
+            extra,
+        ),
         headers={"X-Version": "two", "Cookie": cookies({"theme": theme})},
+        by=ByUnknown("ts", 'a"b\\'),
+        all=all,
     )

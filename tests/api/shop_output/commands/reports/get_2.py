@@ -5,6 +5,10 @@ from my_cli.core import command
 
 
 @command(examples=["my-cli reports get-2"], read_only=True, open_world=True, deprecated=True)
-def run(api: Api) -> Any:
-    """Get report."""
-    return api.get("/Reports")
+def run(api: Api, all: bool = False) -> Any:
+    """Get report.
+
+    Args:
+        all: Fetch every page.
+    """
+    return api.get("/Reports", all=all)

@@ -1,11 +1,16 @@
-from typing import Any
+from typing import Annotated, Any
 
-from my_cli.client import Api
-from my_cli.core import command
+from my_cli.client import Api, Json
+from my_cli.core import Flag, command
 
 
 @command(examples=["my-cli orders lines replace --id ID --body '{}' --dry-run"], open_world=True)
-def run(api: Api, id: str, body: list[dict[str, Any]], dry_run: bool = False) -> Any:
+def run(
+    api: Api,
+    id: str,
+    body: Annotated[list[dict[str, Json]], Flag(from_file=True)],
+    dry_run: bool = False,
+) -> Any:
     """Replace lines.
 
     Args:

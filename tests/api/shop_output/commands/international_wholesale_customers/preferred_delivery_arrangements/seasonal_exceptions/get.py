@@ -12,13 +12,15 @@ from my_cli.core import command
     open_world=True,
     tool="international_wholesale_seasonal_exceptions_get",
 )
-def run(api: Api, id: str) -> Any:
+def run(api: Api, id: str, all: bool = False) -> Any:
     """Get exceptions.
 
     Args:
         id: The id.
+        all: Fetch every page.
     """
     return api.get(
         "/international-wholesale-customers/{id}/preferred-delivery-arrangements/seasonal-exceptions",
         path={"id": id},
+        all=all,
     )
