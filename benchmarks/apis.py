@@ -1,12 +1,15 @@
-"""A Gitea with issues and a large file, our client for it, and those of other tools."""
+"""Two APIs, with our clients for them: a Gitea on loopback, and a list behind a slow link."""
 
 import base64
 import json
 import random
+import subprocess
+import sys
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
+import slow_link
 from gitea import USER, download, running_gitea
 from probes import Argv
 from subjects import ENV, Subjects, call
@@ -25,6 +28,8 @@ const send = (request) => {
 }
 Cli.create('gt').command('api', { fetch: send, openapi }).serve()
 """
+CERTIFICATE = """openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes
+    -subj /CN=benchmark -addext subjectAltName=IP:127.0.0.1"""
 REPO = ("--owner", USER, "--repo", "demo")
 
 
@@ -32,6 +37,7 @@ class ApiSubjects:
     def __init__(self, subjects: Subjects, servers: ExitStack) -> None:
         self.subjects, self.servers = subjects, servers
         self.folder = subjects.folder / "gitea"
+        self.far_env: dict[str, str] = {}
 
     @cached_property
     def gt(self) -> Path:
@@ -50,6 +56,26 @@ class ApiSubjects:
         given = f"--json-input=@{self.folder / 'file.json'}"
         call(gt, "contents", "create", *REPO, "--filepath", "big", given)
         return gt
+
+    @cached_property
+    def far(self) -> Path:
+        """Our client for the API of `slow_link`, which this starts."""
+        folder = self.subjects.folder / "far"
+        root, document = folder / "far", folder / "openapi.json"
+        call(self.subjects.generator, "init", "--name", "far", "--dir", root)
+        document.write_text(json.dumps(slow_link.document()))
+        call(self.subjects.generator, "openapi", "--file", document, "--dir", root)
+        call(*CERTIFICATE.split(), "-keyout", folder / "key.pem", "-out", folder / "cert.pem")
+        argv = [sys.executable, slow_link.__file__, str(folder)]
+        server = self.servers.enter_context(subprocess.Popen(argv, stdout=subprocess.PIPE))
+        self.servers.callback(server.kill)
+        assert server.stdout
+        port = int(server.stdout.readline())
+        program = self.subjects.install("far", str(root)) / "far"
+
+        self.far_env = {"FAR_URL": f"https://127.0.0.1:{port}", "no_proxy": "*"}
+        self.far_env["SSL_CERT_FILE"] = str(folder / "cert.pem")
+        return program
 
     def bare(self, *words: str | Path) -> Argv:
         return (self.subjects.python.with_name("bare-request"), *words)

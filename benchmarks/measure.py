@@ -15,14 +15,15 @@ from typing import NamedTuple
 
 from apis import REPO, ApiSubjects
 from gitea import USER
-from probes import Argv, mcp_session, peak_of_stream, tool_call, wall_time
-from subjects import Subjects
+from probes import Argv, mcp_session, peak_of_stream, round_trip, tool_call, wall_time
+from subjects import ENV, Subjects
 
 ROUNDS = 41
 SLOW_MS, SLOW_ROUNDS = 300, 9
 HELLO = ("hello", "--name", "Ada")
 LIST_ISSUES = ("issues", "list", "--status", "open", "--json")
 PIPED = "--"  # changes nothing for the program, and tells us to read its output
+ROUND_TRIP: Argv = ("round-trip",)  # stands for no program, but for the probe of that name
 NUMBERS = tuple(str(n) for n in range(100_000))
 SIZES = (1, 50, 500)
 
@@ -48,10 +49,11 @@ def program_rows(s: Subjects) -> Iterator[Row]:
         return lambda: (s.python, "-c", code)
 
     hello = ours(1, *HELLO, "--json")
-    yield Row("`hello --json`", hello, "`import json`", python("import json"), 1.2)
-    for name, target in (("argparse", None), ("click", 0.5), ("cyclopts", 0.5), ("typer", 0.5)):
+    import_json = ("`import json`", python("import json"))
+    yield Row("`hello --json`", hello, *import_json, 1.0)
+    for name, target in (("argparse", None), ("click", 0.4), ("cyclopts", 0.5), ("typer", 0.5)):
         yield Row("`hello --json`", hello, name, peer(name, *HELLO, "--json"), target)
-    yield Row("`hello`, text", ours(1, *HELLO), "`python -c pass`", python("pass"), 1.35)
+    yield Row("`hello`, text", ours(1, *HELLO), "`python -c pass`", python("pass"), 1.45)
 
     def only_loading() -> Argv:
         return (s.live(1).with_name("python"), "-c", "import gc, my_cli.core; gc.freeze()")
@@ -71,7 +73,7 @@ def program_rows(s: Subjects) -> Iterator[Row]:
 
     yield Row("`hello --json`, `.pyz`", pyz, "installed", hello)
     yield Row("`hello --json`, `--binary`", binary("my-cli"), "installed", hello)
-    yield Row("`hello --json`, `--binary-dir`", binary("my-cli-dir/my-cli"), "installed", hello, 4)
+    yield Row("`hello --json`, `--binary-dir`", binary("my-cli-dir/my-cli"), *import_json, 4.8)
 
     def dumps() -> Argv:
         return (s.python.with_name("bare-rows"),)
@@ -133,20 +135,20 @@ def program_rows(s: Subjects) -> Iterator[Row]:
         ("--help", "describe", "completions bash"), (False, True), SIZES
     ):
         name = f"`{words}`, {size}, {'built' if built else 'live'}"
-        target = 2 if (words, size) == ("--help", 500) else None
-        yield Row(name, ours(size, *words.split(), built=built), "`hello --json`", hello, target)
+        target = 2.4 if (words, size) == ("--help", 500) else None
+        yield Row(name, ours(size, *words.split(), built=built), *import_json, target)
 
     def search() -> Argv:
         return (s.catalog(1000), "help", "--search", "close an issue that is fixed")
 
-    yield Row("`help --search`, 1,000, built", search, "`hello --json`", hello, 3)
+    yield Row("`help --search`, 1,000, built", search, *import_json, 3.6)
 
     def find() -> Argv:
         return (s.catalog(1000), "mcp", "serve", "--search", "find", '{"query": "close an issue"}')
 
-    yield Row("`find`, 1,000, by MCP", find, "`hello --json`", hello)
+    yield Row("`find`, 1,000, by MCP", find, *import_json)
     unbuilt = ours(500, "help", "--search", "find the things of group7")
-    yield Row("`help --search`, 500, live", unbuilt, "`hello --json`", hello)
+    yield Row("`help --search`, 500, live", unbuilt, *import_json)
 
 
 def api_rows(a: ApiSubjects) -> Iterator[Row]:
@@ -162,16 +164,37 @@ def api_rows(a: ApiSubjects) -> Iterator[Row]:
 
     script, file = "a `urllib` script", a.subjects.folder / "out.bin"
     one, page = gt("issues", "get", "--index", "1"), gt("issues", "list")
-    yield Row("Gitea: one issue", one, script, bare("issues/1"), 1.25)
-    yield Row("Gitea: a page of 30 issues", page, script, bare("issues"), 1.25)
+    yield Row("Gitea: one issue", one, script, bare("issues/1"), 1.1)
+    yield Row("Gitea: a page of 30 issues", page, script, bare("issues"), 1.1)
     for name in ("mcp2cli", "specli", "incur"):
         yield Row("Gitea: a page of 30 issues", page, name, partial(a.other_tool, name), 0.2)
     every, all_pages = gt("issues", "list", "--all"), bare("issues", "all")
-    yield Row("Gitea: all 120 issues", every, script, all_pages, 1.25)
+    yield Row("Gitea: all 120 issues", every, script, all_pages, 1.1)
     saving = gt("repos", "raw", "download", "--filepath", "big", "--output", file)
-    yield Row("Gitea: a 10 MB download", saving, script, bare("raw/big", file), 1.25)
+    yield Row("Gitea: a 10 MB download", saving, script, bare("raw/big", file), 1.1)
     yield Row("Gitea: one issue, by MCP", tool("issues_get", index=1), script, bare("issues/1"))
     yield Row("Gitea: all 120 issues, by MCP", tool("issues_list", all=True), script, all_pages)
+
+
+def slow_link_rows(a: ApiSubjects) -> Iterator[Row]:
+    def whole_list(name: str, title: str, target: float) -> Row:
+        return Row(
+            f"slow link: `--all`, 40 {title}",
+            lambda: (a.far, name, "list", "--all", "--json"),
+            "a loop on one `httpx.Client`",
+            lambda: (a.subjects.peer("httpx"), f"/{name}"),
+            target,
+        )
+
+    yield whole_list("numbered", "numbered pages", 0.45)
+    yield whole_list("cursors", "pages by cursor", 1.05)
+    yield Row(
+        "slow link: one call, by MCP",
+        lambda: (a.far, "mcp", "serve", "rows_get", '{"id": "1"}'),
+        "a round trip",
+        lambda: ROUND_TRIP,
+        1.3,
+    )
 
 
 def generator_rows(s: Subjects) -> Iterator[Row]:
@@ -227,6 +250,8 @@ def generator_rows(s: Subjects) -> Iterator[Row]:
 def probe_for(row: Row, argv: Argv) -> Callable[[Argv], dict[str, float]]:
     if row.name.startswith("MCP"):
         return mcp_session
+    if argv == ROUND_TRIP:
+        return round_trip
     if argv[1:3] == ("mcp", "serve"):
         return tool_call
     return peak_of_stream if argv[-1] == PIPED else wall_time
@@ -236,9 +261,11 @@ def main(filters: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as servers:
         subjects = Subjects(Path(scratch))
         apis = ApiSubjects(subjects, servers)
-        rows = [*program_rows(subjects), *api_rows(apis), *generator_rows(subjects)]
+        rows = [*program_rows(subjects), *api_rows(apis), *slow_link_rows(apis)]
+        rows += generator_rows(subjects)
         rows = [row for row in rows if not filters or any(each in row.name for each in filters)]
         pairs = [(row.ours(), row.theirs(), *([row.floor()] if row.floor else [])) for row in rows]
+        ENV.update(apis.far_env)  # only now, as installers must not get its certificate
         probes: dict[Argv, Callable[[Argv], dict[str, float]]] = {}
         for row, pair in zip(rows, pairs, strict=True):
             probes |= {argv: probe_for(row, argv) for argv in pair}

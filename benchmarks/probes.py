@@ -1,12 +1,14 @@
 """One sample of one program."""
 
+import http.client
 import json
 import os
+import ssl
 import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +85,18 @@ def tool_call(argv: Argv) -> dict[str, float]:
             elapsed = time.perf_counter() - start
             assert not result.get("isError"), result
     return {"ms": elapsed * 1000}
+
+
+def round_trip(_: Argv) -> dict[str, float]:
+    """The time of a small request over the slow link, on a connection that is already open."""
+    trusting = ssl.create_default_context(cafile=ENV["SSL_CERT_FILE"])
+    host = ENV["FAR_URL"].removeprefix("https://")
+    with closing(http.client.HTTPSConnection(host, context=trusting)) as connection:
+        for _attempt in range(2):
+            start = time.perf_counter()
+            connection.request("GET", "/rows/1")
+            connection.getresponse().read()
+    return {"ms": (time.perf_counter() - start) * 1000}
 
 
 def peak_memory(pid: int) -> int:
