@@ -3,13 +3,9 @@
 import re
 from urllib.parse import unquote
 
+from mkcmd_agent.api.infer.candidate import Candidate
 from mkcmd_agent.api.infer.effects import effect_of
-from mkcmd_agent.api.infer.pagination import (
-    Candidate,
-    DeclaredPage,
-    choose_pagination,
-    unknown_pagination,
-)
+from mkcmd_agent.api.infer.pagination import DeclaredPage, choose_pagination, unknown_pagination
 from mkcmd_agent.api.model import ANY, METHODS, TEXT, Endpoint, Input, Kind, Location, ValueType
 from mkcmd_agent.api.parameter_names import RESERVED, flag_names
 from mkcmd_agent.codegen import stubs
@@ -78,7 +74,7 @@ def read_pagination(endpoint: Endpoint, *, is_named_list: bool) -> None:
     name says so.
     """
     candidates = [
-        Candidate(each.api_name, each.type.kind, is_required=each.is_constant)
+        Candidate(each.api_name, each.type.kind != "text", is_required=each.is_constant)
         for each in endpoint.inputs
         if each.location == "query" and each.type.kind in ("text", "integer", "number")
     ]

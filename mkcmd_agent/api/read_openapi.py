@@ -5,10 +5,10 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from mkcmd_agent.api.infer.candidate import Candidate
 from mkcmd_agent.api.infer.naming import Name, precedence, proposed_names
 from mkcmd_agent.api.infer.operation_words import OperationWords, singular
 from mkcmd_agent.api.infer.page_parameters import candidates_among
-from mkcmd_agent.api.infer.pagination import Candidate
 from mkcmd_agent.api.infer.replies import ReplyReader
 from mkcmd_agent.api.model import Access, Endpoint
 from mkcmd_agent.api.openapi import prose

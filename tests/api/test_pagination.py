@@ -224,6 +224,11 @@ CASES = {
     "no success": Case([PAGE], second_page_is({"success": False, "items": None}), "server_error"),
     "a code of failure": Case([PAGE], second_page_is({"code": 429, "items": []}), "server_error"),
     "an invented cursor": cursor_at("wibble", "wobble", "incomplete_list"),
+    "described in another language": Case(
+        [parameter("seite", INTEGER, description="Die Nummer der Seite.")],
+        numbered(name="seite"),
+        "incomplete_list",
+    ),
     "only a page size": Case([LIMIT], lambda _: ROWS[:10], "incomplete_list"),
     "an error as 200": Case([PAGE], second_page_is({"error": "quota exceeded"}), "server_error"),
     "an empty 202": Case([PAGE], second_page_is(Reply(202)), "server_error"),

@@ -2,8 +2,7 @@
 
 import re
 
-from mkcmd_agent.api.infer.pagination import Candidate
-from mkcmd_agent.api.model import Kind
+from mkcmd_agent.api.infer.candidate import Candidate
 from mkcmd_agent.api.openapi.document import Node, as_node, text_of
 from mkcmd_agent.api.openapi.input_builder import DeclaredInput
 from mkcmd_agent.api.openapi.schemas import Schemas, choices_of
@@ -40,10 +39,10 @@ def candidate(name: str, schema: object, declaration: Node, schemas: Schemas) ->
         return None
     if not kinds & {"string", "integer", "number", ""}:
         return None
-    kind: Kind = "text" if kinds & {"string", ""} else "integer"
+    is_number = not kinds & {"string", ""}
     flat = as_node(next(iter(values), None)) | schemas.flat(schema)
     description = text_of(declaration.get("description") or flat.get("description"))[:1000]
-    return Candidate(name, kind, description, first_number(name, flat, description))
+    return Candidate(name, is_number, description, first_number(name, flat, description))
 
 
 def first_number(name: str, schema: Node, description: str) -> int | None:

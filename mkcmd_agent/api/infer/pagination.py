@@ -3,69 +3,11 @@
 A name only proposes a scheme. The client checks it against the replies, and says so if it fails.
 """
 
-import re
 from typing import NamedTuple
 
-from mkcmd_agent.api.model import Kind, Pagination
-from mkcmd_agent.runtime.client.page_words import (
-    BACKWARD_WORDS,
-    FORWARD_WORDS,
-    KNOWN_WORDS,
-    OPAQUE_WORDS,
-    POSITION_WORDS,
-    best_cursor_key,
-    names_a_page_size,
-    words_in_name,
-)
-from mkcmd_agent.runtime.client.schemes import ID_PARAMETER_WORDS
-
-PAGE_WORDS = {"page", "number", "no", "num", "index", "current", "pagination", "p", "pg"}
-
-START_WORDS = {"start", "starting", "from", "first", "position"}
-
-FILTER_WORDS = set(
-    """q query search keyword term text filter where sort order orderby direction by fields select
-    include exclude expand embed format view lang language locale name title type kind state status
-    category tag tags label labels owner user username email author ref sha branch path version
-    date time timezone year month day until id ids match prefix pattern scope role key""".split()
-)
-PAGING_PROSE = r"pag(e|ing|inat)|cursor|offset|skip|\bnext|continu|previous|\bstart|\bafter|resum"
-PAGING_PROSE += r"|\bbefore|older|newer|\blast|marker|batch"
-OTHER_OFFSET_PROSE = r"\butc\b|time ?zone|minutes|seconds|\bbytes?\b|^(the )?(id|identifier) of"
-PAGE_NUMBER_PROSE = r"page (number|index)|(number|index) of the page|which page"
-
-
-class Candidate(NamedTuple):
-    """A text or number that a request may have, and that may select a page."""
-
-    name: str  # a dotted path, if it is inside an object
-    kind: Kind
-    description: str = ""
-    first: int | None = None  # the number at which the document says that it starts
-    is_required: bool = False
-    is_header: bool = False
-
-    @property
-    def words(self) -> frozenset[str]:
-        return words_in_name(self.name.rpartition(".")[2]) - {"exclusive"} or words_in_name(
-            self.name
-        )
-
-    @property
-    def is_number(self) -> bool:
-        return self.kind != "text"
-
-    @property
-    def is_size(self) -> bool:
-        return names_a_page_size(self.name)
-
-    @property
-    def is_described_otherwise(self) -> bool:
-        """Whether it has a real description, which says nothing of pages."""
-        return len(self.description.split()) > 1 and not self.description_matches(PAGING_PROSE)
-
-    def description_matches(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self.description, re.IGNORECASE))
+from mkcmd_agent.api.infer.candidate import TIME_PROSE, Candidate
+from mkcmd_agent.api.model import Pagination
+from mkcmd_agent.runtime.client.page_words import OPAQUE_WORDS, best_cursor_key, words_in_name
 
 
 class DeclaredPage(NamedTuple):
@@ -79,159 +21,79 @@ class DeclaredPage(NamedTuple):
 
 def choose_pagination(candidates: list[Candidate], reply: DeclaredPage) -> Pagination | None:
     """Choose a scheme. A cursor that the reply declares is the surest, and an offset the next."""
-    forward = [
-        other
-        for other in candidates
-        if not other.is_size and not other.words & BACKWARD_WORDS - {"first", "current"}
-    ]
+    forward = [each for each in candidates if not (each.is_page_size() or each.leads_backwards())]
     if paired := paired_cursor(forward, reply):
         return paired
-    numbers = [other for other in forward if is_counter(other, reply) and not other.is_header]
-    for parameter in filter(is_offset, numbers):
+    numbers = [each for each in forward if takes_a_number(each, reply) and not each.is_header]
+    for parameter in filter(Candidate.is_offset, numbers):
         return Pagination("offset", (parameter.name,), parameter.first)
-    for parameter in filter(is_page_number, numbers):
+    for parameter in filter(Candidate.is_page_number, numbers):
         return Pagination("page", (parameter.name,), parameter.first)
-    for parameter in filter(is_cursor, forward):
+    for parameter in filter(Candidate.is_cursor, forward):
         return Pagination("cursor", (parameter.name,))
-    for parameter in filter(takes_an_item_id, forward):
-        return by_id(parameter, candidates, reply)
-    has_an_end = any(
-        other.words & {"end", "to", "stop"} for other in candidates
-    )  # so it is a range
-    for parameter in () if has_an_end else filter(may_be_offset, numbers):
+    for parameter in filter(Candidate.takes_an_item_id, forward):
+        return by_item_id(parameter, candidates, reply)
+    is_a_range = any(each.words & {"end", "to", "stop"} for each in candidates)
+    for parameter in () if is_a_range else filter(Candidate.may_be_offset, numbers):
         return Pagination("offset", (parameter.name,))  # without `first`, the client checks it
     return None
 
 
+def takes_a_number(parameter: Candidate, reply: DeclaredPage) -> bool:
+    """Many documents declare every parameter as text. But an `offset` in text may be a cursor."""
+    may_be_cursor = "offset" in parameter.words and not reply.is_declared
+    return parameter.is_number or not (may_be_cursor or parameter.mentions("cursor|token|opaque"))
+
+
 def paired_cursor(candidates: list[Candidate], reply: DeclaredPage) -> Pagination | None:
     """Return the parameter and the key of the reply that fit each other best as a cursor."""
+    counters = [c for c in candidates if c.is_number and (c.is_offset() or c.is_page_number())]
+    their_keys = [each.words | {"next"} for each in counters]  # `next_page` belongs to `page`
+    keys = {p: kinds for p, kinds in reply.keys.items() if words_in_name(p[-1]) not in their_keys}
     pairs = []
-    counters = [
-        other
-        for other in candidates
-        if other.is_number and (is_offset(other) or is_page_number(other))
-    ]
     for parameter in candidates:
-        # A name such as `from` or `end` is more often a filter, so it is only the last resort.
+        # A name such as `from` is more often a filter, so it is only the last resort.
         is_doubtful = (
-            counters
-            or parameter.is_described_otherwise
-            or parameter.description_matches(r"\b(date|time)")
+            counters or parameter.is_described_otherwise() or parameter.mentions(TIME_PROSE)
         )
-        if parameter in counters or (
-            is_doubtful and not is_cursor(parameter) and not takes_an_item_id(parameter)
-        ):
-            continue
-        fitting = {"integer", "number", ""} if parameter.is_number else {"string", "integer", ""}
-        others = [other.words | {"next"} for other in counters]  # as `next_page` belongs to `page`
-        keys = [
-            path
-            for path, kinds in reply.keys.items()
-            if kinds & fitting and words_in_name(path[-1]) not in others
-        ]
-        best = best_cursor_key(keys, parameter.name.rpartition(".")[2])
-        if best is None:
-            continue
-        rank, path = best
-        is_same_name = words_in_name(path[-1]) == parameter.words
-        is_position = parameter.words <= POSITION_WORDS and parameter.words not in (
-            {"id"},
-            {"key"},
-            {"end"},
-        )
-        if rank == 3 and is_same_name and (parameter.is_number or not is_opaque(parameter)):
-            # The reply may merely repeat a number, or a filter.
-            if parameter.is_number or not is_position or reply.keys[path] == {"integer"}:
-                continue
-        if is_cursor(parameter) or is_position or rank == 0:
-            pairs.append((not is_cursor(parameter), rank, parameter.name, ".".join(path)))
+        is_clear = parameter.is_cursor() or parameter.takes_an_item_id()
+        if parameter not in counters and (is_clear or not is_doubtful):
+            if found := cursor_key_for(parameter, keys):
+                pairs.append((not parameter.is_cursor(), *found, parameter.name))
     if not pairs:
         return None
-    _, _, name, key = min(pairs, key=lambda pair: pair[:2])
+    _, _, key, name = min(pairs, key=lambda pair: pair[:2])
     return Pagination("cursor", (name,), key=key)
 
 
-def is_counter(parameter: Candidate, reply: DeclaredPage) -> bool:
-    """Whether a parameter takes a number. Many documents declare every parameter as text."""
-    if parameter.is_number:
-        return True
-    return not parameter.description_matches("cursor|token|opaque") and (
-        reply.is_declared or "offset" not in parameter.words
-    )
+def cursor_key_for(
+    parameter: Candidate, keys: dict[tuple[str, ...], set[str]]
+) -> tuple[int, str] | None:
+    """Return the rank and the dotted path of the declared key that has a parameter's cursor."""
+    fitting = {"integer", "number", ""} if parameter.is_number else {"string", "integer", ""}
+    paths = [path for path, kinds in keys.items() if kinds & fitting]
+    best = best_cursor_key(paths, parameter.name.rpartition(".")[2])
+    if best is None:
+        return None
+    rank, path = best
+    is_number = parameter.is_number or keys[path] == {"integer"}
+    is_opaque = bool(parameter.words & OPAQUE_WORDS) and not parameter.is_number
+    if is_number and words_in_name(path[-1]) == parameter.words and not is_opaque:
+        return None  # the reply merely repeats the request
+    is_named_for_it = rank == 0  # as `next_batch` is for `batch`
+    fits = parameter.is_cursor() or parameter.names_a_position() or is_named_for_it
+    return (rank, ".".join(path)) if fits else None
 
 
-def is_offset(parameter: Candidate) -> bool:
-    """Whether a parameter is the number of items to skip."""
-    is_start = parameter.words in ({"start", "index"}, {"start", "at"}, {"start", "position"})
-    has_word = (
-        parameter.words & {"offset", "skip"} and parameter.words <= KNOWN_WORDS - OPAQUE_WORDS
-    )
-    return (is_start or bool(has_word)) and not parameter.description_matches(
-        f"{PAGE_NUMBER_PROSE}|{OTHER_OFFSET_PROSE}"
-    )
-
-
-def may_be_offset(parameter: Candidate) -> bool:
-    """Whether a parameter has a name such as `start`, which may also mean other things."""
-    has_word = parameter.words & START_WORDS and parameter.words <= START_WORDS | KNOWN_WORDS - {
-        "id"
-    }
-    is_time = parameter.description_matches(r"time|date|epoch|seconds")
-    return bool(has_word) and parameter.is_number and not is_time
-
-
-def is_page_number(parameter: Candidate) -> bool:
-    is_inside_page = parameter.name.lower().startswith("page.") and parameter.words == {"number"}
-    has_word = parameter.words & {"page", "p", "pg"} and parameter.words <= PAGE_WORDS
-    says_so = parameter.words & {"offset", "start", "index"} and parameter.description_matches(
-        PAGE_NUMBER_PROSE
-    )
-    return (
-        bool(has_word or says_so)
-        or is_inside_page
-        or parameter.name.lower() in ("pagenum", "pagenr")
-    )
-
-
-def is_opaque(parameter: Candidate) -> bool:
-    """Whether a parameter's name, such as `page_token`, is that of a cursor."""
-    is_known = (
-        parameter.words <= POSITION_WORDS or parameter.is_header and "token" not in parameter.words
-    )
-    return bool(parameter.words & OPAQUE_WORDS) and is_known
-
-
-def is_cursor(parameter: Candidate) -> bool:
-    """Whether a parameter's name or description shows that it takes a cursor."""
-    is_position = parameter.words <= POSITION_WORDS and not parameter.is_number
-    has_word = parameter.words & {"next", "offset"} or parameter.words == {"start", "key"}
-    says_so = parameter.description_matches(r"cursor|(continuation|pagination|paging|page) token")
-    return is_opaque(parameter) or (
-        is_position and bool(has_word or says_so and "after" not in parameter.words)
-    )
-
-
-def takes_an_item_id(parameter: Candidate) -> bool:
-    """Whether a parameter asks for the items after an id, as `starting_after` does."""
-    if parameter.words == {"since"}:
-        return parameter.is_number and parameter.description_matches(r"\bid\b")
-    has_word = parameter.words & FORWARD_WORDS or parameter.words == {"since", "id"}
-    return (
-        bool(has_word)
-        and parameter.words <= ID_PARAMETER_WORDS
-        and not parameter.description_matches(r"timestamp|\bdate")
-    )
-
-
-def by_id(after: Candidate, candidates: list[Candidate], reply: DeclaredPage) -> Pagination:
+def by_item_id(after: Candidate, candidates: list[Candidate], reply: DeclaredPage) -> Pagination:
     """Return the scheme for a parameter such as `after`, when the reply declares no cursor."""
     ids: list[str] = [key for key in ("id", "user.id") if key in reply.item_keys]
     ids += [key for key in reply.item_keys if key.endswith(".id")]
-    if not ids or (after.description_matches("cursor") and not reply.has_more):
+    if not ids or (after.mentions("cursor") and not reply.has_more):
         return Pagination("cursor", (after.name,))
     if reply.has_more:
         return Pagination("cursor", (after.name,), last_id=ids[0])
-    before = next((other.name for other in candidates if other.words - {"id"} == {"before"}), None)
+    before = next((each.name for each in candidates if each.words - {"id"} == {"before"}), None)
     return Pagination("id", (after.name,), key=None if ids[0] == "id" else ids[0], before=before)
 
 
@@ -240,25 +102,6 @@ def unknown_pagination(candidates: list[Candidate], reply: DeclaredPage) -> Pagi
 
     Those are all that the document does not explain. A page size alone shows that there are pages.
     """
-    item_words = {words_in_name(key) for key in reply.item_keys}
-    names = []
-    for parameter in candidates:
-        if parameter.is_header and not (
-            parameter.words & POSITION_WORDS - {"id", "key"}
-            or parameter.description_matches("pagin")
-        ):
-            continue
-        is_named = parameter.words & FILTER_WORDS or parameter.words in item_words
-        hints_at_pages = parameter.words & (
-            OPAQUE_WORDS | FORWARD_WORDS | {"page", "offset", "before", "max"}
-        )
-        is_filter = parameter.is_described_otherwise or (is_named and not hints_at_pages)
-        has_a_telling_name = parameter.words in ({"offset"}, {"page"}, {"cursor"})
-        if (
-            parameter.is_size
-            or has_a_telling_name
-            or not (is_filter or parameter.is_required or "date" in parameter.words)
-        ):
-            names.append(parameter)
-    names.sort(key=lambda parameter: parameter.is_size)
-    return Pagination("unknown", tuple(parameter.name for parameter in names)) if names else None
+    unexplained = [each for each in candidates if not each.is_explained(reply.item_keys)]
+    names = tuple(each.name for each in sorted(unexplained, key=Candidate.is_page_size))
+    return Pagination("unknown", names) if names else None

@@ -3,9 +3,10 @@
 import re
 from itertools import filterfalse
 
+from mkcmd_agent.api.infer.candidate import Candidate
 from mkcmd_agent.api.infer.list_reply import ListReply
 from mkcmd_agent.api.infer.operation_words import OperationWords
-from mkcmd_agent.api.infer.pagination import Candidate, choose_pagination, unknown_pagination
+from mkcmd_agent.api.infer.pagination import choose_pagination, unknown_pagination
 from mkcmd_agent.api.model import Endpoint, ReplyLayout
 from mkcmd_agent.api.openapi import prose
 from mkcmd_agent.api.openapi.document import BrokenReference, Node, Unsupported, text_of
