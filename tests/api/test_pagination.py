@@ -170,6 +170,9 @@ CASES = {
     "paging.next": by_cursor(
         "after", lambda r, c: {"results": r, **({"paging": {"next": {"after": c}}} if c else {})}
     ),
+    "meta.page.after": by_cursor(
+        "cursor", lambda r, c: {"data": r, "meta": {"page": {"after": c}}}
+    ),
     "start": Case([parameter("start", INTEGER)], by_offset("start")),
     "p": Case(
         [parameter("p", INTEGER)], numbered(lambda r: {"issues": r, "paging": {"total": 25}}, "p")

@@ -103,7 +103,7 @@ def cursor_rank(path: Sequence[str], parameter: str) -> int | None:
         return 5  # more likely a URL
     if "next" in path_words and is_position:
         return 0 if key_words - {"next"} and key_words - {"next"} <= parameter_words else 1
-    has_noun = key_words & {*OPAQUE_WORDS, "id", "key"} or key_words == parameter_words
+    has_noun = key_words & {*OPAQUE_WORDS, "id", "key"} or key_words in (parameter_words, {"after"})
     if key_words & FORWARD_WORDS and is_position and has_noun:
         return 2
     if key_words == parameter_words or (
