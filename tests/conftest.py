@@ -5,17 +5,12 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from fake_api import FakeApi  # noqa: E402
-from support import BIN, REPO, ForkedGenerator, Program, Project, succeed  # noqa: E402
+from support import BIN, REPO, ForkedGenerator, new_project, succeed  # noqa: E402
 
 
 def pytest_addoption(parser):
     about = "rewrite the committed output of `openapi` for shop.yaml"
     parser.addoption("--update-shop-output", action="store_true", help=about)
-
-
-def generate(folder, name):
-    Program([BIN / "mkcmd-agent"], folder).result("init", "--name", name)
-    return Project(folder / name, name.replace("-", "_")).compile()
 
 
 @pytest.fixture
@@ -32,7 +27,7 @@ def api():
 @pytest.fixture(scope="session")
 def pristine(tmp_path_factory):
     """A fresh project that no test changes."""
-    return generate(tmp_path_factory.mktemp("pristine"), "my-cli")
+    return new_project(tmp_path_factory.mktemp("pristine"), "my-cli")
 
 
 @pytest.fixture
@@ -48,7 +43,7 @@ def lab(request, pristine, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tracker(tmp_path_factory):
-    project = generate(tmp_path_factory.mktemp("tracker"), "tracker")
+    project = new_project(tmp_path_factory.mktemp("tracker"), "tracker")
     for name, target in [("commands", project.commands), ("tests", project.root / "tests")]:
         shutil.copytree(REPO / "examples/tracker" / name, target, dirs_exist_ok=True)
     (project.commands / "hello.py").unlink()

@@ -254,6 +254,11 @@ class Project(Program):
         succeed(BIN / "pytest", "-q", cwd=self.root, env=NO_PLUGINS)
 
 
+def new_project(folder, name):
+    Program([BIN / "mkcmd-agent"], folder).result("init", "--name", name)
+    return Project(folder / name, name.replace("-", "_")).compile()
+
+
 def released_generator(commit, folder):
     """The generator as it was at a commit, with today's dependencies."""
     folder.mkdir()

@@ -143,6 +143,24 @@ def as_django_does(seen):
     return {"count": 25, "next": link, "results": ROWS[number * 10 - 10 :][:10]}
 
 
+def numbered_or_by_cursor(name, step):
+    """It has a cursor only for a caller who has asked for cursors."""
+
+    def answer(seen):
+        start = (int(seen.query.get(name, step > 1)) - (step > 1)) * step
+        return {"items": ROWS[start:][:10], "next_cursor": None}
+
+    return Case([parameter("cursor"), parameter(name, INTEGER)], answer)
+
+
+def zero_means_one(seen):
+    return ROWS[max(int(seen.query.get("page", 0)) - 1, 0) * 10 :][:10]
+
+
+def without_a_next_link(rows):
+    return Reply(200, rows, link='<?page=1>; rel="first", <?page=3>; rel="last"')
+
+
 FROM_ZERO = {**INTEGER, "default": 0}
 TICKS = itertools.count()
 CASES = {
@@ -208,6 +226,15 @@ CASES = {
     "links and a count": Case([PAGE], as_django_does),
     "an unused cursor": Case(
         [OFFSET], lambda seen: {"items": by_offset("offset")(seen), "nextCursor": None}
+    ),
+    "pages beside an unused cursor": numbered_or_by_cursor("page", 10),
+    "offsets beside an unused cursor": numbered_or_by_cursor("offset", 1),
+    "page 0 is page 1": Case([parameter("page", FROM_ZERO)], zero_means_one),
+    "a last link but no next": Case([PAGE], numbered(without_a_next_link)),
+    "only an earlier time": Case(
+        [parameter("before", description="Only the items earlier than this time.")],
+        lambda _: ROWS[:10],
+        "incomplete_list",
     ),
     "a page number named offset": Case(
         [parameter("offset", FROM_ZERO, description="The page number.")],
@@ -304,6 +331,42 @@ def test_one_page_is_one_page_and_next_says_what_its_link_says(lists):
     page, _ = lists(("links and a count", True), page=1)
     assert (page["items"], page["next"]) == (ROWS[:10], {"page": 2})
     assert lists(("a link without skip", True), skip=3)[0]["next"] == {"cursor": "13"}
+
+
+def test_the_last_page_says_when_the_list_ends_short_of_its_total(lists):
+    assert lists(("short of its total", True), page=3)[0]["meta"]["incomplete"]
+    assert "incomplete" not in lists(("p", True), p=3)[0]["meta"]
+
+
+def test_rows_that_have_no_ids_of_their_own(generate, project, api, tmp_path):
+    generate(
+        {"/days": {"get": {"parameters": [PAGE]}}, "/lines": {"get": {"parameters": [OFFSET]}}}
+    )
+    cli = caller(project, api, tmp_path)
+    days = [{"name": f"sensor {n % 10}", "day": n // 10} for n in range(30)]
+    api.say(
+        lambda seen: {"items": days[int(seen.query.get("page", 1)) * 10 - 10 :][:10], "count": 10}
+    )
+    assert cli.result("days", "list", "--all")["items"] == days
+    api.say(lambda seen: days[int(seen.query.get("page", 0)) * 10 :][:10])
+    assert (
+        "from 0 or from 1" in cli.error("days", "list", "--all", code="incomplete_list")["message"]
+    )
+    api.say(lambda seen: [f"line {row['id']}" for row in filtered_after_cutting(seen)])
+    assert "overlap" in cli.error("lines", "list", "--all", code="incomplete_list")["message"]
+
+
+@pytest.mark.parametrize(
+    "declared", [None, record(tickets=array(record(id=INTEGER)), data=array({}))]
+)
+def test_an_empty_list_with_a_usual_name_hides_no_items(generate, project, api, tmp_path, declared):
+    listing = {"get": {"parameters": [PAGE], "responses": responses(declared)}}
+    generate({"/tickets": listing, "/queue": listing})
+    api.say(numbered(lambda rows: {"tickets": rows, "data": []}))
+    cli, routes = caller(project, api, tmp_path), routes_by_operation(project)
+    assert cli.result(*routes["GET /tickets"].split(), "--all")["items"] == ROWS
+    error = cli.error(*routes["GET /queue"].split(), "--all", code="incomplete_list")
+    assert "`tickets`" in error["message"]
 
 
 def test_a_list_that_we_cannot_continue_says_so_and_keeps_its_cursor(lists):

@@ -8,8 +8,7 @@ import zipfile
 import pytest
 from gitea import USER, download, find_gitea, running_gitea
 
-from conftest import generate
-from support import BIN, Program, need
+from support import BIN, Program, need, new_project
 
 pytestmark = pytest.mark.slow
 
@@ -21,7 +20,7 @@ def gt(tmp_path_factory):
     need(find_gitea(), "gitea")
     folder = tmp_path_factory.mktemp("gitea")
     with running_gitea() as (url, token):
-        project = generate(folder, "gt")
+        project = new_project(folder, "gt")
         (folder / "swagger.v1.json").write_bytes(download(f"{url}/swagger.v1.json"))
         mkcmd = Program([BIN / "mkcmd-agent"], project.root)
         made = mkcmd.result("openapi", "--file", "../swagger.v1.json")

@@ -17,6 +17,7 @@ from mkcmd_agent.runtime.client.schemes import ID_PARAMETER_WORDS
 PAGE_WORDS = {"page", "number", "no", "num", "index", "current", "pagination", "p", "pg"}
 START_WORDS = {"start", "starting", "from", "first", "position"}
 PAGING_WORDS = {*OPAQUE_WORDS, *FORWARD_WORDS, "page", "offset", "before", "max"}
+PLACE_WORDS = {"offset", "page", "cursor", "before", "after"}  # alone, these may always paginate
 FILTER_WORDS = set(
     """q query search keyword term text filter where sort order orderby direction by fields select
     include exclude expand embed format view lang language locale name title type kind state status
@@ -108,7 +109,8 @@ class Candidate(NamedTuple):
         """Whether we can tell that it selects no page: it is a filter, say, or always needed."""
         if self.is_header:
             return not (self.words & (POSITION_WORDS - {"id", "key"}) or self.mentions("pagin"))
-        if self.is_page_size() or self.words in ({"offset"}, {"page"}, {"cursor"}):
+        is_a_place = len(self.words) == 1 and self.words <= PLACE_WORDS
+        if self.is_page_size() or is_a_place:
             return False
         is_named = self.words & FILTER_WORDS or self.words in map(words_in_name, item_keys)
         is_filter = "date" in self.words or (is_named and not self.words & PAGING_WORDS)

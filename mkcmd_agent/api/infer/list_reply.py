@@ -63,7 +63,13 @@ class ListReply:
         if "{" in self.last_segment and lists[1:] and not any(map(self.has_usual_name, lists)):
             return []  # it is one resource, which has some lists
         best = max(map(self.likelihood, lists), default=None)
-        return [path for path in lists if self.likelihood(path) == best]
+        likely = [path for path in lists if self.likelihood(path) == best]
+        # A usual name, such as `data`, does not outweigh another list's declared ids.
+        rivals = [path for path in lists if len(path) == 1 and "id" in self.item_fields(path)]
+        return likely if any(map(self.item_fields, likely)) else likely + rivals
+
+    def item_fields(self, path: KeyPath) -> list[str]:
+        return list(self.schemas.fields(self.schemas.items(self.keys[path])).schemas)
 
     def has_usual_name(self, path: KeyPath) -> bool:
         is_named_by_path = words_in(path[-1]) == words_in(self.last_segment)
@@ -84,7 +90,7 @@ class ListReply:
             -len(path),
             self.schemas.kinds(self.keys[path]) == {"array"},
             len(own_words.intersection(map(singular, words_in(path[-1])))),
-            bool(self.schemas.fields(item).schemas),
+            bool(self.item_fields(path)),
         )
 
     @property

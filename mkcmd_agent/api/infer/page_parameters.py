@@ -50,8 +50,9 @@ def first_number(name: str, schema: Node, description: str) -> int | None:
     pattern = r"(?i)\b(0|zero|1|one)[- ](?:based|indexed)|start\w* (?:at|from|with) (0|1)\b"
     if found := re.search(pattern, description):
         return int((found[1] or found[2]).lower() in ("1", "one"))
-    if (default := text_of(schema.get("default"))) in ("0", "1"):
-        return int(default)
-    # A minimum may only forbid nonsense: page 0 can mean page 1, and offset 0 be left out.
-    telling = "1" if "page" in words_in_name(name) - {"offset"} and "offset" not in name else "0"
-    return int(telling) if text_of(schema.get("minimum")) == telling else None
+    if text_of(schema.get("default")) == "1":
+        return 1
+    # Page 0 can mean page 1, and a minimum offset of 1 may only mean that 0 is left out.
+    usual = "1" if "page" in words_in_name(name) - {"offset"} and "offset" not in name else "0"
+    stated = (text_of(schema.get("default")), text_of(schema.get("minimum")))
+    return int(usual) if usual in stated else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .page_reply import ID_KEYS, PageReply
+from .page_reply import PageReply
 from .page_words import MORE_NAMES, names_the_next_page
 from .schemes import Incomplete
 from .values import plain_name
@@ -20,7 +20,7 @@ MAX_IDLE_PAGES = 100  # in a row, none of which has a new item
 class Collected:
     def __init__(self) -> None:
         self.items: list[Any] = []
-        self.pages = self.idle_pages = self.size = self.largest_page = 0
+        self.pages = self.idle_pages = self.size = self.largest_page = self.last_page = 0
         self.total: int | None = None  # the latest that a page with items has claimed
         self.recent: dict[Hashable, Any] = {}  # the items of the last page that had a new one
         self.seen_pages: set[int] = set()
@@ -36,16 +36,18 @@ class Collected:
         return [item for identity, item in pairs if self.recent.get(identity) != item]
 
     def is_repeat(self, page: PageReply) -> bool:
-        return bool(page.items) and hash(tuple(page.identities)) in self.seen_pages
+        return bool(page.items) and page.fingerprint in self.seen_pages
 
     def brings_nothing(self, page: PageReply) -> bool:
         return self.is_repeat(page) or not self.new_items(page)
 
-    def has_same_rows(self, page: PageReply) -> bool:
-        """Like `brings_nothing`, but a key such as `sensor_id` does not count as an id."""
-        if page.id_key in (*ID_KEYS, None):
-            return self.brings_nothing(page)
-        return not self.new_items(page)
+    def continues_with_its_last_items(self, page: PageReply) -> bool:
+        """Whether a page starts as the one before ended, although neither repeats an item."""
+        earlier, rows = list(self.recent), page.identities
+        if not rows or rows[0] not in self.recent or len(set(rows)) < len(rows):
+            return False
+        shared = earlier[earlier.index(rows[0]) :]
+        return len(earlier) == self.last_page and rows[: len(shared)] == shared
 
     def overlaps(self, page: PageReply) -> bool:
         return any(identity in self.recent for identity in page.identities)
@@ -60,7 +62,10 @@ class Collected:
             raise Incomplete("the API repeats a page")
         if len(self.items) + len(new) > MAX_ITEMS or self.size + page.reply.size > MAX_LIST_BYTES:
             raise Incomplete("it has over a million items, or over 256 MiB")
-        self.idle_pages = 0 if new else self.idle_pages + 1
+        if is_by_offset and new and not page.id_key and self.continues_with_its_last_items(page):
+            raise Incomplete("its pages overlap, and its items have no ids to tell them apart")
+        has_new_ids = new and any(identity not in self.recent for identity in page.identities)
+        self.idle_pages = 0 if has_new_ids or (new and not page.id_key) else self.idle_pages + 1
         if self.idle_pages > MAX_IDLE_PAGES:
             raise Incomplete(f"{MAX_IDLE_PAGES} pages in a row had no new item")
         for key in ("status", "code", "success") if self.items and not page.items else ():
@@ -71,7 +76,8 @@ class Collected:
             self.merge_meta(page)
         if new:
             self.recent = dict(zip(page.identities, page.items, strict=True))
-            self.seen_pages.add(hash(tuple(page.identities)))
+            self.last_page = len(page.items)
+            self.seen_pages.add(page.fingerprint)
         self.items += new
         self.pages, self.size = self.pages + 1, self.size + page.reply.size
         self.largest_page = max(self.largest_page, len(page.items))

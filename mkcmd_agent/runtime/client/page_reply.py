@@ -35,7 +35,9 @@ if TYPE_CHECKING:
     from collections.abc import Hashable, Iterator, Sequence
 
 MAX_KEY_DEPTH = 5
-ID_KEYS = "id uid uuid _id gid sid guid pk key metadata.uid sha number slug name".split()
+ID_KEYS = "id uid uuid _id gid sid guid pk metadata.uid".split()
+# Other rows may share one of these, as the daily readings of a sensor share its name.
+WEAK_ID_KEYS = "key sha number slug name".split()
 ERROR_KEYS = {"error", "errors", "fault", "exception"}
 # In a reply with no list, these may also be how a failure is told.
 STATUS_KEYS = {*ERROR_KEYS, "message", "msg", "detail", "code", "status", "reason", "title"}
@@ -67,6 +69,8 @@ class PageReply:
         if not isinstance(items, list) or (not items and self.tells_of_a_failure()):
             said = reply.error_message()
             problem = f"not with a list: {said}" if said else "not with a list"
+            if self.lists_of_objects()[1:]:
+                problem = "with several lists. Name one as `items` in api.toml"
             raise unexpected_reply(str(request), reply, problem, writes=False)
         self.items: list[Any] = items
 
@@ -75,7 +79,7 @@ class PageReply:
         values = dict(keys_in(self.rest))
         lists = {path: value for path, value in values.items() if isinstance(value, list)}
         if self.layout.items is None:
-            found = list_path_among(lists)
+            found = list_path_among(lists, urlsplit(self.reply.url).path.rstrip("/").split("/")[-1])
         else:
             found = next((path for path in values if ".".join(path) == self.layout.items), None)
         if found:
@@ -88,12 +92,21 @@ class PageReply:
                     return None
         if self.layout.other_keys is not None:
             declared = {*self.layout.other_keys, (self.layout.items or "").partition(".")[0]}
-            return [] if self.rest.keys() <= declared else None
+            return [] if self.rest.keys() <= {*declared, "links", "_links"} else None
         is_plain = self.layout.items or all(
             words_in_name(key) <= KNOWN_WORDS or value in (True, [])
             for key, value in self.rest.items()
         )
         return [] if is_plain and STATUS_KEYS.isdisjoint(self.rest) else None
+
+    def lists_of_objects(self) -> list[str]:
+        """Return the keys, outside the items, of lists that could be the items."""
+        return [
+            ".".join(path)
+            for path, value in keys_in(self.rest)
+            if isinstance(value, list) and value and isinstance(value[0], dict)
+            if set(path).isdisjoint(SIDE_LIST_KEYS)
+        ]
 
     def tells_of_a_failure(self) -> bool:
         """Whether a reply without items says, in a usual way, that the request has failed."""
@@ -213,7 +226,7 @@ class PageReply:
         """The key that identifies an item, if each has one that is unique on this page."""
         first = self.items[0] if self.items and isinstance(self.items[0], dict) else {}
         own_ids = [key for key in first if re.search(r"(_id|Id|ID)$", key)]
-        for key in [*ID_KEYS, *own_ids[:1]] if first else ():
+        for key in [*ID_KEYS, *WEAK_ID_KEYS, *own_ids[:1]] if first else ():
             if value_at(first, key) is None:
                 continue
             ids = [value_at(item, key) for item in self.items]
@@ -230,6 +243,12 @@ class PageReply:
             return [(key, value_at(item, key)) for item in self.items]
         return [dump_json(item) for item in self.items]
 
+    @cached_property
+    def fingerprint(self) -> int:
+        """A number that is equal for two pages of the same items."""
+        is_known_by_ids = self.id_key in (*ID_KEYS, None)
+        return hash(tuple(self.identities) if is_known_by_ids else dump_json(self.items))
+
 
 def keys_in(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Yield each key of an object, at any depth, with its value. A list of links counts too."""
@@ -243,14 +262,16 @@ def keys_in(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str,
             yield from keys_in(item, (*path, key))
 
 
-def list_path_among(lists: dict[tuple[str, ...], list[Any]]) -> tuple[str, ...] | None:
+def list_path_among(
+    lists: dict[tuple[str, ...], list[Any]], resource: str
+) -> tuple[str, ...] | None:
     """Choose the list that holds the items, if only one of a reply's lists can be meant."""
     paths = [path for path in lists if not set(path[:-1]) & set(SIDE_LIST_KEYS)]
     main = [path for path in paths if path[-1] not in SIDE_LIST_KEYS or path[-1] == "messages"]
-    usual = [path for path in main if path[-1] in ITEM_KEYS]
+    usual = [path for path in main if path[-1] in (*ITEM_KEYS, resource)]
     of_objects = [path for path in main if lists[path] and isinstance(lists[path][0], dict)]
     filled = [path for path in main if lists[path]]
-    for candidates in (usual, of_objects, filled):
+    for candidates in ([path for path in usual if lists[path]], usual[:1], of_objects, filled):
         if candidates:
             nearest = [path for path in candidates if len(path) == min(map(len, candidates))]
             return nearest[0] if len(nearest) == 1 else None

@@ -17,7 +17,7 @@ from .requests import Request
 from .schemes import ByCursor, ByOffset, ByPage, Incomplete, Scheme
 from .steps import Step, next_step
 from .urls import origin_of
-from .values import whole_number, wire_text
+from .values import wire_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,6 +101,9 @@ class Pager:
             if collected.total is not None and self.is_total_reached() and self.layout.total:
                 return None  # api.toml vouches for that total
             previous, step = step, self.step_after(page, step)
+            if step is None and previous is None and isinstance(self.scheme, ByCursor):
+                if other := self.scheme.replacement(page, self.probe):
+                    self.scheme, step = other, next_step(page, other, None)
             if step and step.values and self.scheme and previous is None and page.items:
                 self.scheme = self.scheme.calibrated(page, self.probe)
                 step = next_step(page, self.scheme, None)
@@ -196,7 +199,7 @@ class Pager:
     def confirms_end(self, following: PageReply) -> bool:
         """Whether the page after one that claims to be the last agrees."""
         if self.scheme and self.scheme.counts_items:
-            return self.collected.has_same_rows(following) and not following.has_more
+            return self.collected.brings_nothing(following) and not following.has_more
         if (
             self.scheme
             and self.items_before is None
@@ -209,6 +212,11 @@ class Pager:
     def check_end(self, page: PageReply, step: Step | None) -> None:
         """Raise Incomplete if the list has ended, after `step`, with less than the API promised."""
         collected, before = self.collected, self.items_before
+        if before is None and self.scheme and 0 < len(collected.items) < (collected.total or 0):
+            before = self.scheme.most_items_before(self.first_page, self.probe)
+        if not collected.items and self.layout.items is None and before == 0:
+            for key in self.first_page.lists_of_objects():
+                raise Incomplete(f"its items may be those of `{key}`, which `items` would name")
         if before is not None and before + len(collected.items) < (collected.total or 0):
             if collected.items or before == 0:
                 count = before + len(collected.items)
@@ -298,10 +306,7 @@ class Pager:
             return
         if not isinstance(self.scheme, ByPage) or self.items_before != 0 or not page.items:
             return
-        name = self.scheme.name
-
-        def number_in(link: str) -> int | None:
-            return whole_number(parse_qs(urlsplit(link).query).get(name, [None])[-1])
+        name, number_in = self.scheme.name, self.scheme.number_in
 
         def request_for(number: int) -> Request:
             if step.link is None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
-from .page_reply import PageReply, is_link
+from .page_reply import ID_KEYS, PageReply, is_link
 from .page_words import BACKWARD_WORDS, OPAQUE_WORDS, best_cursor_key, cursor_rank, words_in_name
 from .values import value_at, whole_number, wire_text
 
@@ -53,6 +54,10 @@ class Scheme:
         """Return how many items come before the page that the caller asked for, if we can tell."""
         return 0 if page.sent(self.name) is None else None
 
+    def most_items_before(self, page: PageReply, probe: Probe) -> int | None:
+        """Where `items_before` cannot tell, return an upper limit, if requests can find one."""
+        return None
+
     def suggested_setting(self) -> str:
         """Return a value for `pagination` in api.toml, for the author to fill in."""
         return f'{{ cursor = "{self.name}", next = "KEY" }}'
@@ -95,23 +100,34 @@ class ByPage(Scheme):
         if self.first is not None or page.sent(self.name) is not None:
             return self
         one = probe({self.name: 1})
-        if one and one.identities == page.identities:
+        if one and one.fingerprint == page.fingerprint:
             return ByPage(self.name, 1)
         # Page 1 is read as the next page. If it does share items, their ids let us drop them.
-        if one and not page.id_key and set(one.identities) & set(page.identities):
+        if one and page.id_key not in ID_KEYS and set(one.identities) & set(page.identities):
             raise Incomplete("we cannot tell whether its pages count from 0 or from 1")
         return ByPage(self.name, 0)
 
     def items_before(self, page: PageReply) -> int | None:
         return 0 if page.sent(self.name) is None or self.number_of(page) == self.first else None
 
+    def number_in(self, link: str) -> int | None:
+        return whole_number(parse_qs(urlsplit(link).query).get(self.name, [None])[-1])
+
     def is_before_the_last(self, page: PageReply) -> bool:
-        """Whether the reply's page count shows that more pages follow, even if this one
-        is empty.
-        """
+        """Whether the page count, or a link to the last page, shows that more pages follow."""
+        if self.number_of(page) < (self.number_in(page.reply.links().get("last", "")) or 0):
+            return bool(page.items)
         may_be_one_based = self.first is None and (page.sent(self.name) is None or not page.items)
         is_one_based = self.first == 1 or may_be_one_based
         return self.number_of(page) + (not is_one_based) < (page.page_count or 0)
+
+    def most_items_before(self, page: PageReply, probe: Probe) -> int | None:
+        if (first_page := probe({self.name: None})) is None:
+            return None
+        scheme = self.calibrated(first_page, probe)
+        assert isinstance(scheme, ByPage)
+        size = max(len(first_page.items), len(page.items))
+        return (self.number_of(page) - (scheme.first or 0)) * size
 
     def could_be_last(self, page: PageReply) -> bool:
         """Whether the reply's page count, or its total, fits this being the last page."""
@@ -181,6 +197,9 @@ class ByOffset(Scheme):
             return 0
         return None if self.first is None else self.offset_of(page) - self.first
 
+    def most_items_before(self, page: PageReply, probe: Probe) -> int | None:
+        return self.offset_of(page)
+
     def could_be_last(self, page: PageReply) -> bool:
         """Whether the reply's total fits this being the last page."""
         end = self.offset_of(page) + len(page.items)
@@ -228,6 +247,9 @@ class ByCursor(Scheme):
 
     def fitted(self, page: PageReply) -> Scheme:
         """If nothing else leads on, a parameter such as `after` may take an id. `ById` checks."""
+        counter = self.counter_beside(page)
+        if counter and page.sent(counter.name) is not None:
+            return counter  # the caller's choice. Sent with each cursor, it could skip items
         takes_ids = words_in_name(self.name) <= {*ID_PARAMETER_WORDS, "marker"}
         if self.last_id or not takes_ids or page.id_key != "id" or page.next_link:
             return self
@@ -238,6 +260,27 @@ class ByCursor(Scheme):
         scheme.if_refuted = self
         has_its_name = words_in_name(key.rpartition(".")[2]) == words_in_name(self.name)
         return scheme if is_echo and has_its_name and "next" not in words_in_name(key) else self
+
+    def counter_beside(self, page: PageReply) -> Scheme | None:
+        """Return the scheme of a `page` or an `offset` that the API has as well as its cursor."""
+        if page.sent(self.name) is not None:
+            return None
+        for name in page.parameters():
+            kind = COUNTERS.get(words_in_name(name))
+            if kind and name != self.name:
+                return kind(name)
+        return None
+
+    def replacement(self, page: PageReply, probe: Probe) -> Scheme | None:
+        """For a first page with no cursor: the API's other scheme, if that brings more items."""
+        counter = self.counter_beside(page)
+        if counter is None or not page.items or page.has_more is False:
+            return None
+        for value in (1, 2) if isinstance(counter, ByPage) else (len(page.items),):
+            other = probe({counter.name: value})
+            if other and not set(other.identities) <= set(page.identities):
+                return counter
+        return None
 
     def shows_end(self, page: PageReply) -> bool:
         """Whether a reply without a cursor has, or is declared to have, a place for one."""
@@ -326,6 +369,14 @@ class ById(Scheme):
 
     def suggested_setting(self) -> str:
         return f'{{ cursor = "{self.name}", last_id = "{self.key}" }}'
+
+
+COUNTERS = {
+    frozenset({"page"}): ByPage,
+    frozenset({"page", "number"}): ByPage,
+    frozenset({"offset"}): ByOffset,
+    frozenset({"skip"}): ByOffset,
+}
 
 
 def has_a_lookalike(page: PageReply, key: str) -> bool:

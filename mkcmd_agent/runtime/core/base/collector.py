@@ -7,9 +7,8 @@ import gc
 import io
 import sys
 
-from .redaction import RedactingStream
-
-UNBUFFERED_TYPES = {"_io.FileIO", "socket.socket", "ssl.SSLSocket"}  # these lose nothing at exit
+# These hold no data, and so lose nothing at exit.
+UNBUFFERED_TYPES = {"_io.FileIO", "socket.socket", "ssl.SSLSocket", f"{__name__}.RedactingStream"}
 FIRST_COLLECTION_AT = 50_000  # new objects; imports make thousands, and none is garbage
 
 
@@ -47,11 +46,7 @@ def skip_collecting_at_exit() -> None:
         return
     objects = gc.get_objects()
     kinds = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__")}
-    kinds = {
-        k
-        for k in kinds - {RedactingStream}
-        if f"{k.__module__}.{k.__name__}" not in UNBUFFERED_TYPES
-    }
+    kinds = {kind for kind in kinds if f"{kind.__module__}.{kind.__name__}" not in UNBUFFERED_TYPES}
     finalised = (each for each in objects if type(each) in kinds) if kinds else ()
     try:
         if all(isinstance(each, io.BufferedIOBase) and each.closed for each in finalised):
