@@ -131,6 +131,18 @@ def program_rows(s: Subjects) -> Iterator[Row]:
         yield Row(f"MCP, {what}", serve, "the official SDK", peer("sdk"), target, unit)
         yield Row(f"MCP, {what}", serve, "FastMCP", peer("fastmcp"), None, unit)
 
+    def plain_prints() -> Argv:
+        return (s.python, "-E", "-c", "for n in range(1_000_000): print('line', n)")
+
+    for mode, words in (
+        ("text", ["prints"]),
+        ("JSON", ["prints", "--json"]),
+        ("by MCP", ["mcp", "serve", "prints", "{}"]),
+    ):
+        yield Row(f"a million printed lines, {mode}", ours(0, *words), "plain Python", plain_prints)
+    one_line = ours(0, "prints", "--count", "1", "--json")
+    yield Row("one printed line, JSON", one_line, "`hello --json`", hello)
+
     for words, built, size in itertools.product(
         ("--help", "describe", "completions bash"), (False, True), SIZES
     ):

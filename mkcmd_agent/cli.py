@@ -27,6 +27,7 @@ RUNTIME_ERRORS = {
     "runtime_outdated": "The project's runtime is older than this generator; run `upgrade`.",
     **NEWER_RUNTIME,
 }
+SINGLE_ERRORS = {"single_command": "The program was made with --single, and has no sub-commands."}
 CLIENT_ERRORS = {**RUNTIME_ERRORS, "name_taken": "The package has a client.py of its own."}
 CHECK_ERRORS = {
     **PROJECT_ERRORS,
@@ -37,6 +38,7 @@ CHECK_ERRORS = {
 
 @app.command()
 @command(
+    concurrent=True,
     examples=['mkcmd-agent init --name my-cli --description "Does one thing well" --install'],
     errors={
         "target_not_empty": "The folder holds files; --force writes among them.",
@@ -68,6 +70,9 @@ def init(
         str | None,
         typer.Option(help="Add the CLI to the project in --dir, as this new subpackage."),
     ] = None,
+    single: Annotated[
+        bool, typer.Option(help="Make a program of one command, with no command word.")
+    ] = False,
 ) -> results.Initialised:
     """Write a new project, or add a CLI to one that exists."""
     from mkcmd_agent.jobs.init import init_project
@@ -81,11 +86,13 @@ def init(
         dry_run=dry_run,
         install=install,
         package=package,
+        single=single,
     )
 
 
 @app.command()
 @command(
+    concurrent=True,
     examples=[
         "mkcmd-agent add --name sync",
         "mkcmd-agent add --name 'users <user_id> show' --summary 'Show one user.'",
@@ -95,6 +102,7 @@ def init(
     errors={
         **PROJECT_ERRORS,
         **CLIENT_ERRORS,
+        **SINGLE_ERRORS,
         "command_exists": "The command or its files exist; --force rewrites them.",
         "route_collision": "Another route or file needs the same module or tool name.",
         "move_breaks_imports": "A command must move into its group, and imports would break.",
@@ -136,6 +144,7 @@ def add(
 
 @app.command()
 @command(
+    concurrent=True,
     examples=[
         "mkcmd-agent openapi --file openapi.yaml",
         "mkcmd-agent openapi --file openapi.yaml --tag orders --dry-run",
@@ -143,6 +152,7 @@ def add(
     errors={
         **PROJECT_ERRORS,
         **CLIENT_ERRORS,
+        **SINGLE_ERRORS,
         "invalid_document": "The file is not an OpenAPI document, is broken, or is too large.",
         "invalid_settings": "api.toml cannot be read, or has an entry that matches nothing.",
         "different_api": "The document lacks most of the operations that have commands.",
@@ -182,9 +192,11 @@ def openapi(
 
 @app.command()
 @command(
+    concurrent=True,
     examples=["mkcmd-agent check", "mkcmd-agent check --against released.json"],
     errors={
         **CHECK_ERRORS,
+        **SINGLE_ERRORS,
         "install_failed": "There is no .venv, and uv could not get the dependencies.",
     },
     render=results.render_checked,
@@ -208,6 +220,7 @@ def check(
 
 @app.command()
 @command(
+    concurrent=True,
     examples=["mkcmd-agent upgrade --dry-run"],
     errors={
         **PROJECT_ERRORS,
@@ -233,6 +246,7 @@ def upgrade(
 
 @app.command()
 @command(
+    concurrent=True,
     examples=["mkcmd-agent build", "mkcmd-agent build --binary-dir"],
     errors={
         **CHECK_ERRORS,

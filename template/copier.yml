@@ -11,6 +11,11 @@ source: {type: str}
 tests: {type: str}
 test_prefix: {type: str}
 is_embedded: {type: bool}
+is_single: {type: bool}
+route: {type: str}
+module: {type: str}
+test_file: {type: str}
+hello: {type: str}
 env_prefix: {type: str}
 about_python: {type: str}
 about_toml: {type: str}

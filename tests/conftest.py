@@ -30,6 +30,12 @@ def pristine(tmp_path_factory):
     return new_project(tmp_path_factory.mktemp("pristine"), "my-cli")
 
 
+@pytest.fixture(scope="session")
+def solo(tmp_path_factory):
+    """A fresh single-command program that no test changes."""
+    return new_project(tmp_path_factory.mktemp("solo"), "solo", "--single")
+
+
 @pytest.fixture
 def project(pristine, tmp_path):
     return pristine.copy(tmp_path / "my-cli")

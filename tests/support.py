@@ -48,7 +48,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, NamedTuple, NotRequired, TypeVar, TypedDict
 from uuid import UUID
-from {package}.core import CliError, Context, Flag, Param, UsageError, command, setup
+from {package}.core import CliError, Context, Flag, Media, Param, UsageError, command, setup
 """
 # Those that code may use which a command passes to `eval` or `exec`. It must import any other.
 NAMES_FOR_EVAL = "json os sys time date datetime timedelta Decimal Path CliError UsageError".split()
@@ -229,6 +229,9 @@ class Project(Program):
     def at(self, cwd):
         return Program(self.argv, cwd, self.env)
 
+    def as_script(self):
+        return f'#!/bin/sh\nPYTHONPATH={self.root}/src exec {" ".join(self.argv)} "$@"\n'
+
     def define(self, commands, prelude=PRELUDE):
         """Write and register commands. A key is a route, or `route = file`."""
         # Python would take bytecode for current if its source kept its size within a second.
@@ -254,8 +257,8 @@ class Project(Program):
         succeed(BIN / "pytest", "-q", cwd=self.root, env=NO_PLUGINS)
 
 
-def new_project(folder, name):
-    Program([BIN / "mkcmd-agent"], folder).result("init", "--name", name)
+def new_project(folder, name, *flags):
+    Program([BIN / "mkcmd-agent"], folder).result("init", "--name", name, *flags)
     return Project(folder / name, name.replace("-", "_")).compile()
 
 
@@ -271,8 +274,8 @@ def released_generator(commit, folder):
 class McpSession:
     """The wire itself, for what an official client would never send."""
 
-    def __init__(self, program, *args, version="2025-11-25", env=None):
-        self.process = program.start("mcp", "serve", *args, env=env)
+    def __init__(self, program, *args, version="2025-11-25", env=None, words=("mcp", "serve")):
+        self.process = program.start(*words, *args, env=env)
         self.lines, self.stderr, self.last_id = queue.Queue(), [], 0
         self.received = []
         self.readers = [
@@ -339,8 +342,9 @@ class McpSession:
     def result(self, tool, /, **arguments):
         reply = self.call(tool, **arguments)
         assert "isError" not in reply, reply
-        assert json.loads(reply["content"][0]["text"]) == reply["structuredContent"]
-        return reply["structuredContent"]["result"]
+        text, result = reply["content"][0]["text"], reply["structuredContent"]["result"]
+        assert text == result if type(result) is str else json.loads(text) == {"result": result}
+        return result
 
     def error(self, tool, /, **arguments):
         reply = self.call(tool, **arguments)

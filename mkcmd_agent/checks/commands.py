@@ -43,8 +43,9 @@ def command_findings(
 
 def names_without_help(route: str, record: CommandRecord) -> list[str]:
     """Return the command, flags and secrets that have no help text."""
+    arguments = core.shown_arguments(core.argument_records(record))
     names = [] if record["summary"] else [f"`{route}`"]
-    names += [entry["name"] for entry in core.argument_records(record) if not entry["description"]]
+    names += [entry["name"] for entry in arguments if not entry["description"]]
     names += [entry["name"] for entry in record.get("secrets") or () if not entry["description"]]
     return names
 

@@ -1,5 +1,6 @@
 """The changes between two `describe` entries that break a caller of the older one."""
 
+import itertools
 from collections.abc import Iterator
 
 from mkcmd_agent.checks.findings import Code
@@ -42,6 +43,11 @@ def segment_positions(record: CommandRecord) -> list[int]:
     return [index for index, word in enumerate(record_route(record).split()) if word[0] == "<"]
 
 
+def exclusive_pairs(record: CommandRecord) -> set[tuple[str, str]]:
+    groups = record.get("exclusive") or ()
+    return {pair for keys in groups for pair in itertools.combinations(sorted(keys), 2)}
+
+
 def call_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
     """Yield the breaking changes to a command's route, tool name, safety, errors and secrets."""
     old_segments, new_segments = (
@@ -56,6 +62,13 @@ def call_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
         yield Break(Code.COMMAND_REMOVED, f"the route `{old['route']}` is gone")
     if tool_name(old) not in (None, tool_name(new)):
         yield Break(Code.COMMAND_REMOVED, f"the MCP tool `{tool_name(old)}` is gone")
+    if old.get("single") != new.get("single"):
+        change = "no longer takes" if new.get("single") else "now needs"
+        yield Break(Code.COMMAND_REMOVED, f"it {change} its command word")
+    old_keys = old["inputSchema"]["properties"].keys()
+    for first, second in sorted(exclusive_pairs(new) - exclusive_pairs(old)):
+        if {first, second} <= old_keys:
+            yield Break(Code.TYPE_NARROWED, f"{first} can no longer be given with {second}")
     if old.get("readOnly") and not new.get("readOnly"):
         yield Break(Code.COMMAND_REMOVED, "it no longer runs in read-only mode")
     if old.get("confirm") == "sometimes" and new.get("confirm") == "always":
@@ -105,7 +118,7 @@ def variable_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
     for entry in argument_records(new):
         keys_by_variable.setdefault(entry.get("env"), set()).add(json_key(entry))
     for secret in new.get("secrets") or ():
-        keys_by_variable.setdefault(secret["name"], set()).add(secret["key"])
+        keys_by_variable.setdefault(secret["name"], set()).add(secret.get("key", ""))
     renamed = {
         json_key(entry): json_key(successor) for entry, successor in pair_arguments(old, new)
     }
@@ -136,6 +149,9 @@ def parameter_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
             successor.get("choiceNames") or ()
         ):
             yield Break(Code.CHOICE_REMOVED, f"{key} no longer takes {removed_choice}")
+        if entry.get("rest") != successor.get("rest"):
+            owner = "its arguments" if successor.get("rest") else "the command's own"
+            yield Break(Code.TYPE_NARROWED, f"flags after <{name}> are now {owner}")
         if "shared" in entry and "shared" not in successor:
             yield Break(Code.FLAG_REMOVED, f"{name} can no longer be given before the command")
 

@@ -10,13 +10,13 @@ from mkcmd_agent.project.inspection import Inspection
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.results import Finding
 from mkcmd_agent.runtime.core import CommandRecord, UsageError, record_route
-from mkcmd_agent.runtime.core.declare.routes import route_name
+from mkcmd_agent.runtime.core.declare.routes import Program, route_name
 
 MAX_SAVED_BYTES = 64 * 1024 * 1024
 Released = dict[str, CommandRecord | None]  # by name; None for a command that was broken
 
 
-def read_released(file: Path, program: str) -> Released:
+def read_released(file: Path, project: Project) -> Released:
     """Read the commands from a saved `describe` output. Raise UsageError if it is invalid."""
     try:
         with file.open("rb") as stream:
@@ -37,7 +37,8 @@ def read_released(file: Path, program: str) -> Released:
         reason = str(error)
     except (LookupError, TypeError, AttributeError):
         reason = "it is not the output of `describe`"
-    hint = f"Save one with `{program} describe > FILE`."
+    describe = Program(project.bin, is_single=project.is_single).call_of("describe")
+    hint = f"Save one with `{describe} > FILE`."
     raise UsageError(f"Cannot read {file} for --against: {reason}.", hint)
 
 

@@ -13,7 +13,7 @@ from mkcmd_agent.runtime.core import CliError, Context, UsageError
 
 
 def plan_embedding(
-    ctx: Context, plan: Plan, bin: str, package: str, description: str
+    ctx: Context, plan: Plan, bin: str, package: str, description: str, *, is_single: bool
 ) -> tuple[Project, str]:
     """Plan the files of a CLI inside an existing package.
 
@@ -27,6 +27,7 @@ def plan_embedding(
         raise UsageError(f"Invalid value for --package: {package!r}.", hint)
     pyproject = read_existing_pyproject(ctx, plan)
     project = project_in(ctx, pyproject, bin, package, find_import_root(pyproject, parts[:-1]))
+    project = project._replace(is_single=is_single)
     if bin in pyproject.scripts() or bin in pyproject.get("project.gui-scripts"):
         raise name_taken_error(f"The script `{bin}`", "--name")
     for path in (project.source, f"{project.source}.py"):

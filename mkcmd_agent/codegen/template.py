@@ -8,6 +8,7 @@ from mkcmd_agent.codegen.formatting import format_folder
 from mkcmd_agent.project import runtime_files
 from mkcmd_agent.project.excluded_files import EXCLUDED_FILES
 from mkcmd_agent.project.layout import Project
+from mkcmd_agent.runtime.core.declare.routes import module_path
 from mkcmd_agent.runtime.core.run.app import env_prefix
 
 PACKAGE = Path(__file__).parents[1]
@@ -34,6 +35,11 @@ def render_template(project: Project, distribution: str, description: str) -> di
         "tests": project.tests,
         "test_prefix": project.test_file("").removesuffix(".py"),
         "is_embedded": project.is_embedded,
+        "is_single": project.is_single,
+        "route": project.first_route,
+        "module": module_path(project.first_route)[0],
+        "test_file": project.test_file(project.first_route).removesuffix(".py"),
+        "hello": project.bin if project.is_single else f"{project.bin} hello",
         "env_prefix": env_prefix(project.bin),
         "excluded_files": EXCLUDED_FILES,
         "about_python": quoting.python_string(description),

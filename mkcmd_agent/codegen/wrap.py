@@ -16,11 +16,12 @@ from mkcmd_agent.codegen.quoting import python_literal, python_string, python_st
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime.core.declare.routes import route_segments
 
-TYPES = {"str": "str", "int": "int", "float": "float", "bool": "bool", "path": "Path"}
+TYPES = {"str": "str", "int": "int", "float": "float", "bool": "bool", "path": "PathText"}
+PATH_TEXT = "PathText = Annotated[str, Param(path=True)]  # a Path would drop a final `/`"
 SAMPLES = {"str": "text", "int": "1", "float": "1.5", "path": "README.md"}
 GUARDS = {  # by kind: an alias that refuses a value which the program could take for an option
     "str": ("Operand", 'Annotated[str, Param(pattern="^[^-]")]'),
-    "path": ("PathOperand", 'Annotated[Path, Param(pattern="^[^-]")]'),
+    "path": ("PathOperand", 'Annotated[str, Param(path=True, pattern="^[^-]")]'),
     "int": ("IntOperand", "Annotated[int, Param(min=0)]"),
     "float": ("FloatOperand", "Annotated[float, Param(min=0)]"),
 }
@@ -31,6 +32,7 @@ OPTIONS = """\
         "program_timeout": "The program ran out of time.",
     },
     render=lambda result: result["stdout"],
+    concurrent=True,
 """
 
 
@@ -72,11 +74,13 @@ def module_header(project: Project, params: list[Placeholder], guarded: set[str]
     with a dash.
     """
     aliases = sorted({GUARDS[param.kind] for param in params if param.name in guarded})
-    lines = ["from pathlib import Path"] if any(param.kind == "path" for param in params) else []
+    has_path = any(param.kind == "path" and param.name not in guarded for param in params)
     has_list = any(param.many for param in params)
-    lines += [f"from typing import {'Annotated, ' if aliases or has_list else ''}TypedDict", ""]
-    names = ["Context", *["Flag"] * has_list, *["Param"] * bool(aliases), "command"]
+    has_param = bool(aliases) or has_path
+    lines = [f"from typing import {'Annotated, ' if has_param or has_list else ''}TypedDict", ""]
+    names = ["Context", *["Flag"] * has_list, *["Param"] * has_param, "command"]
     lines.append(f"from {project.package}.core import {', '.join(names)}")
+    lines += ["", PATH_TEXT] if has_path else []
     if aliases:
         lines += ["", "# The program would take a value that starts with a dash for an option."]
         lines += [f"{name} = {annotation}" for name, annotation in aliases]
@@ -131,8 +135,7 @@ def declaration(param: Placeholder, guarded: bool) -> str:
         return f"{start} | None = None"
     if param.default is None:
         return f"{start} = False" if param.kind == "bool" else start
-    default = python_literal(default_value(param))
-    return f"{start} = Path({default})" if param.kind == "path" else f"{start} = {default}"
+    return f"{start} = {python_literal(default_value(param))}"
 
 
 def help_line(param: Placeholder, guarded: bool) -> str:
@@ -155,7 +158,7 @@ def expressions(word: Word, variable: str | None = None) -> list[str]:
         return option
     if len(word) == 1:
         name = variable or first.name
-        return [*option, name if first.kind == "str" else f"str({name})"]
+        return [*option, name if first.kind in ("str", "path") else f"str({name})"]
     parts = [
         part.replace("{", "{{").replace("}", "}}")
         if isinstance(part, str)

@@ -15,6 +15,7 @@ from mkcmd_agent.project.layout import Project, shell_line
 from mkcmd_agent.project.modules import declared_tool
 from mkcmd_agent.project.names import DEVICE_NAMES, MAX_NAME_LENGTH, slug
 from mkcmd_agent.project.registry import Registry
+from mkcmd_agent.project.runtime_files import require_current
 from mkcmd_agent.results import Added
 from mkcmd_agent.runtime import core
 from mkcmd_agent.runtime.core import CliError, Context, UsageError
@@ -53,6 +54,9 @@ def add_command(
     if wrap is not None and http is not None:
         raise UsageError("--wrap cannot be used with --http.", "Give one of the two.")
     project = find_project(ctx, folder)
+    project.require_subcommands()
+    if wrap is not None:
+        require_current(project.core_file)
     with locked(project.root):
         plan = Plan(project.root)
         registry = Registry(plan.read(project.registry) or b"", project.registry, [route])

@@ -21,7 +21,7 @@ def check_project(ctx: Context, folder: Path, against: Path | None, *, fix: bool
     """Run all checks on a project. Without a .venv, use a temporary install of its dependencies."""
     project = find_project(ctx, folder)
     require_current(project.core_file)
-    released = read_released(against, project.bin) if against else None
+    released = read_released(against, project) if against else None
     registered = register_orphans(project) if fix else None
     if project.has_environment():
         return run_checks(ctx, project, released, registered=registered)[0]
@@ -46,6 +46,7 @@ def register_orphans(project: Project) -> list[str]:
         routes = (orphan.route for orphan in orphans(project, registry.routes))
         added = list(dict.fromkeys(filter(None, routes)))
         if added:
+            project.require_subcommands()
             plan.write(project.registry, registry.with_routes(added))
             plan.apply()
     return added

@@ -26,6 +26,7 @@ def init_project(
     dry_run: bool,
     install: bool,
     package: str | None = None,
+    single: bool = False,
 ) -> Initialised:
     """Create a new project or, with `package`, add a CLI to an existing project."""
     names = project_names(name)
@@ -39,11 +40,13 @@ def init_project(
     with locked(root) if root.is_dir() else nullcontext():
         try:
             if package is None:
-                project = Project(root, names.bin, names.package, "src", root)
+                project = Project(root, names.bin, names.package, "src", root, is_single=single)
                 distribution = names.distribution
                 plan_new_project(plan, project, distribution, description, force=force)
             else:
-                project, distribution = plan_embedding(ctx, plan, names.bin, package, description)
+                project, distribution = plan_embedding(
+                    ctx, plan, names.bin, package, description, is_single=single
+                )
         except OSError as error:
             raise write_failed(error) from None
         if install:
@@ -59,7 +62,8 @@ def init_project(
         for step in install_steps:
             run_tool(ctx, step, root, code="install_failed", hint=hint)
         fix_editable_paths(project)
-    test_files = [project.test_file("hello")] if project.is_embedded else []
+    test_files = [project.test_file(project.first_route)] if project.is_embedded else []
+    greeting = [*([] if single else ["hello"]), "--name", "Ada"]
     result: Initialised = {
         "name": distribution,
         "bin": project.bin,
@@ -69,7 +73,7 @@ def init_project(
         "files": sorted(plan.writes),
         "next": [
             *([] if install else [shell_line(root, *install_steps)]),
-            shell_line(root, [project.program(project.bin), "hello", "--name", "Ada"]),
+            shell_line(root, [project.program(project.bin), *greeting]),
             shell_line(root, [project.program("pytest"), *test_files]),
         ],
     }

@@ -31,6 +31,7 @@ def import_document(
 ) -> Imported:
     group = "" if group is None else checked_group(group)
     project = find_project(ctx, folder)
+    project.require_subcommands()
     require_current(project.core_file)
     api = ApiDocument(ctx.path(file) if ctx.root else file, read_settings(project, group))
     chosen = with_tags(api.operations, tags)

@@ -7,6 +7,7 @@ from mkcmd_agent.project.environment import run_tool
 from mkcmd_agent.project.excluded_files import FOR_DEVELOPERS
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime.core import CliError, Context
+from mkcmd_agent.runtime.core.declare.routes import Program
 from mkcmd_agent.runtime.core.describe.catalog import MANIFEST_FILE
 from mkcmd_agent.runtime.core.run.app import env_prefix
 
@@ -50,8 +51,9 @@ class Stage:
     def verify(self, artefact: str, argv: list[str | Path], program: str) -> None:
         """Check that every command imports from a built artefact, away from the checkout."""
         env = {f"{env_prefix(program)}_LIVE": "1", "SHIV_ROOT": str(self.scratch / "shiv")}
+        describe = Program(program, is_single=self.project.is_single).words_for("describe")
         process = self.ctx.exec(
-            [*argv, "describe"], cwd=self.scratch, env=env, timeout=LOAD_SECONDS, check=False
+            [*argv, *describe], cwd=self.scratch, env=env, timeout=LOAD_SECONDS, check=False
         )
         if process.returncode:
             problems = [process.stderr.strip()[-2000:]]

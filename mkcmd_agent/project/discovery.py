@@ -1,6 +1,7 @@
 """Finding the project that a folder belongs to, by the script in its pyproject.toml."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -86,7 +87,14 @@ def project_in(
         pyproject.has_dependencies(),
         max(OLDEST_PYTHON, pyproject.oldest_python()),
         pyproject.tests_folder(),
+        is_single(pyproject.folder.joinpath(import_root, *package.split("."), "__main__.py")),
     )
+
+
+def is_single(main_file: Path) -> bool:
+    """Whether a `__main__.py` calls `run_cli` with `single=True`."""
+    pattern = rb"(?m)^[^#\r\n]*\bsingle\s*=\s*True\b"
+    return main_file.is_file() and bool(re.search(pattern, main_file.read_bytes()))
 
 
 def find_workspace(ctx: Context, root: Path) -> Path:

@@ -10,6 +10,7 @@ from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime.core import CliError, CommandRecord, Context
 
 PROBE = Path(__file__).with_name("probe.py")
+ELSEWHERE = PROBE.with_name("probe_elsewhere.py")
 TIMEOUT_SECONDS = 120
 KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 # A script that runs a command in an almost empty environment. `ctx.exec` can only add variables.
@@ -47,27 +48,28 @@ def inspect_project(ctx: Context, project: Project, dependencies: Path | None) -
 def inspect_isolated(
     ctx: Context, project: Project, source: Path, dependencies: Path | None
 ) -> Inspection:
-    """Inspect a copy of the source with another environment, home, working folder and date.
+    """Inspect a copy of the source as if on another machine, with other files and variables.
 
     If it does not load that way, return an empty Inspection.
     """
     other_day_timezone = "XXX+24" if time.localtime().tm_gmtoff >= 0 else "XXX-24"
     argv: list[str | Path] = [project.python(), "-S", "-c", EMPTY_ENVIRONMENT, other_day_timezone]
+    argv += probe_argv(project, source, dependencies, ELSEWHERE)
     try:
         with tempfile.TemporaryDirectory() as empty_folder:
-            return run_probe(
-                ctx, [*argv, *probe_argv(project, source, dependencies)], Path(empty_folder)
-            )
+            return run_probe(ctx, argv, Path(empty_folder))
     except Unloadable:
         return Inspection("", "", [], {}, {}, {}, [])
 
 
-def probe_argv(project: Project, source: Path, dependencies: Path | None) -> list[str | Path]:
+def probe_argv(
+    project: Project, source: Path, dependencies: Path | None, script: Path = PROBE
+) -> list[str | Path]:
     """Return the command line that runs probe.py on the project's package in `source`."""
     # Without a .venv, the generator's Python is used, and -S hides the generator's libraries.
     isolation = [] if project.has_environment() else ["-S"]
     folders = filter(None, [source, dependencies])
-    return [project.python(), *isolation, "-B", "-P", PROBE, project.package, *folders]
+    return [project.python(), *isolation, "-B", "-P", script, project.package, *folders]
 
 
 def run_probe(ctx: Context, argv: list[str | Path], folder: Path) -> Inspection:

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from mkcmd_agent.runtime.core import default_tool_name
-from mkcmd_agent.runtime.core.declare.routes import module_path
+from mkcmd_agent.runtime.core import CliError, default_tool_name
+from mkcmd_agent.runtime.core.declare.routes import BUILT_IN_WORDS, module_path, route_problem
 
 
 class Project(NamedTuple):
@@ -21,6 +21,7 @@ class Project(NamedTuple):
     has_dependencies: bool = False
     oldest_python: tuple[int, int] = (3, 11)
     tests: str = "tests"
+    is_single: bool = False  # it has one command, which callers do not name
 
     @property
     def is_embedded(self) -> bool:
@@ -52,6 +53,24 @@ class Project(NamedTuple):
     def registry(self) -> str:
         """The file whose `COMMANDS` lists the routes."""
         return f"{self.commands}/__init__.py"
+
+    @property
+    def first_route(self) -> str:
+        """The command that `init` writes. A program's only command is named after the program."""
+        if not self.is_single:
+            return "hello"
+        route = re.sub(r"[._]", "-", self.bin)
+        return "main" if route_problem(route) or route in (*BUILT_IN_WORDS, "index") else route
+
+    def require_subcommands(self) -> None:
+        if self.is_single:
+            raise CliError(
+                f"`{self.bin}` is a single-command program, so it cannot have another command.",
+                code="single_command",
+                hint=f"To get sub-commands, remove `single=True` from {self.source}/__main__.py."
+                " Callers must then name the command, as COMMANDS has it, so update its examples"
+                " and tests.",
+            )
 
     def stem(self, route: str) -> str:
         """A route's module or group folder, without `.py`."""

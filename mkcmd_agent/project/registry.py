@@ -19,14 +19,18 @@ class Registry:
         """`adding` is used only in the hint, if the file cannot be patched."""
         self.source, self.file = source, file
         try:
+            if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                raise ValueError("it is saved as UTF-16, which Python cannot import")
             source.decode()  # `ast` counts columns in UTF-8 bytes
             reject_merge_markers(source)
             self.node = literal_list(ast.parse(source))
         except (SyntaxError, ValueError) as error:
             lines = " ".join(f'"{route}",' for route in adding)
             hint = f"Add this line to the list yourself: {lines}" if adding else ""
+            reason = "it is not UTF-8" if isinstance(error, UnicodeError) else str(error)
+            hint = "Save it as UTF-8." if "UTF-" in reason else hint
             raise UnrecognisedRegistry(
-                f"Cannot read the registry in {file}: {error}.",
+                f"Cannot read the registry in {file}: {reason}.",
                 code="registry_unrecognised",
                 hint=hint or 'Make it a plain list, such as COMMANDS = ["hello"].',
             ) from None

@@ -119,7 +119,7 @@ def test_a_server_may_close_at_any_moment(cli, server):
             assert mcp.result("get", id=f"r{number}") == f"r{number}"
         for number in range(8):
             text = mcp.call("post", id=f"w{number}")["content"][0]["text"]
-            assert f'"result":"w{number}"' in text or "outcome_unknown" in text
+            assert text == f"w{number}" or "outcome_unknown" in text
     writes = [target for method, target in server.requests if method == "POST"]
     assert writes == [f"/w{number}" for number in range(8)]
 

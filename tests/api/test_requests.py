@@ -588,3 +588,10 @@ def test_after_a_merge_the_other_branchs_modules_are_adopted(generate, project):
     state.write_text(merged_state)
     (project.commands / "__init__.py").write_text(f"<<<<<<< HEAD\n{registry}")
     assert "merge conflict" in generate(both, code="registry_unrecognised")["message"]
+
+
+def test_half_a_surrogate_pair_in_a_query_is_named(generate, project, api, tmp_path):
+    generate({"/things": {"delete": {"parameters": [parameter("q")]}}})
+    cli = caller(project, api, tmp_path)
+    error = cli.error("things", "delete", "--yes", "--json-input", '{"q": "\\ud800"}')
+    assert "surrogate" in error["message"] and not api.seen

@@ -240,10 +240,15 @@ def test_nothing_of_this_machine_gets_into_the_manifest(mkcmd, project, tmp_path
                 def run(key: str = file.read_text() if file.exists() else ""): ...
             """,
             "homely": "def run(at: Path = Path.home()): ...",
+            "absolute": f"def run(key: str = Path({str(tmp_path / 'key')!r}).read_text()): ...",
+            "dated": "from datetime import UTC\ndef run(day: date = datetime.now(UTC).date()): ...",
+            "yearly": "def run(year: int = date.today().year): ...",
+            "counted": "def run(jobs: int = os.cpu_count()): ...",
+            "asked": "def run(at: str = subprocess.getoutput('uname')): ...",
             "proper": "def run(key: Annotated[str, Param(env='KEY')] = ''): ...",
         }
     )
-    write_tree(project.root, {".env": "hunter2"})
+    write_tree(project.root, {".env": "hunter2", "../key": "hunter2"})
     result = mkcmd.result("build", "--dir", project.root, env={"KEY": "hunter2"})
     with zipfile.ZipFile(project.root / result["wheel"]) as wheel:
         assert list(json.loads(wheel.read("my_cli/_manifest.json"))["commands"]) == [

@@ -19,6 +19,14 @@ def test_a_fresh_project_is_clean_and_untouched(mkcmd, project):
     assert snapshot(project.root) == before
 
 
+def test_a_registry_that_is_not_utf_8_is_named(mkcmd, project):
+    for encoding, cause in (("utf-16", "saved as UTF-16"), ("cp1252", "not UTF-8")):
+        (project.commands / "__init__.py").write_text('COMMANDS = ["hello"]  # é', encoding)
+        assert cause in str(faults(mkcmd, project))
+        error = mkcmd.error("add", "--name", "a", cwd=project.root, code="registry_unrecognised")
+        assert cause in error["message"] and error["hint"] == "Save it as UTF-8."
+
+
 def test_every_fault_in_one_run(mkcmd, project):
     project.define(
         {
@@ -226,7 +234,12 @@ CHANGES = [  # the old signature, the new one, and the findings
     ("(a: int, /)", "(a: int, b: int = 0, /)", ""),
     ("() -> One | None", "() -> Two", ""),
     ("()", "() -> int", ""),
-    ("() -> None", "() -> int", ""),
+    ("() -> None", "() -> str", ""),
+    ("() -> None", "() -> int", "result_type_changed"),
+    ("() -> str", "() -> Media | str", "result_type_changed"),
+    ("(a: bool, b: bool)", "@command(exclusive=[('a', 'b')])\n(a: bool, b: bool)", "type_narrowed"),
+    ("(a: bool)", "@command(exclusive=[('a', 'b')], hidden=True)\n(a: bool, b: bool)", ""),
+    ("(a: list[str], /)", "(a: Annotated[list[str], Flag(rest=True)], /)", "type_narrowed"),
 ]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from mkcmd_agent.codegen.placeholders import parse_template
-from support import ForkedGenerator, snapshot, succeed, write_tree
+from support import ForkedGenerator, posix_only, snapshot, succeed, write_tree
 
 WRAPS = {
     "log": "git log --format=%s --max-count={limit:int=10} --author={author?} -- {path:path}",
@@ -63,11 +63,21 @@ def test_values_stay_data_or_are_refused(wrapped):
     assert wrapped.result("log", "--path=--output=x", "--author=--output=x") == {"stdout": ""}
     for words in (["--words=--output=x"], ["--tail=-v"], ["--a=", "--b=-v"]):
         wrapped.error("echo", *words)
-    for words in (["--file=--help"], ["--file=./--help"], ["a.txt", "--n=-1"]):
+    for words in (["--file=--help"], ["a.txt", "--n=-1"]):
         wrapped.error("lines", *words)
     wrapped.error("joined", "--b=--version")
     assert wrapped.result("joined", "--x=-0") == {"stdout": " 0.0\n"}
     assert snapshot(wrapped.root) == before
+
+
+@posix_only
+def test_a_final_slash_reaches_the_program(project, mkcmd):
+    template = "cp {src:path} --target-directory={dst:path=~/none/} --no-target-directory"
+    mkcmd.result("add", "--name", "unguarded", "--wrap", template, "--dir", project.root)
+    mkcmd.result("add", "--name", "cp", "--wrap", "cp {src:path} {dst:path}", "--dir", project.root)
+    project.error("cp", "--src", "README.md", "--dst", "backup/", code="program_failed")
+    assert not (project.root / "backup").exists()
+    project.assert_green()
 
 
 def test_a_word_that_looks_like_a_json_array_reaches_the_program(wrapped):

@@ -34,6 +34,11 @@ COMMANDS = {
         def run(kind: Literal["ring"], /, at: tuple[int, int] = (0, 0), n: int | Literal["all"] = 0,
                 level: Enum("Level", "LOW HIGH") | None = None): ...
     """,
+    "exec": """
+        def run(argv: Annotated[list[str], Flag(rest=True)], /,
+                quiet: Annotated[bool, Flag(hidden=True)] = False): ...
+    """,
+    "legacy": "@command(hidden=True)\ndef run(): ...",
     "copy": "def run(mode: Literal['fast', 'slow'], files: list[Path], /, n: int = 0): ...",
 }
 SETUP = "@setup\ndef each(stage: Literal['test', 'live'] = 'test'): ..."
@@ -83,7 +88,7 @@ class Shell:
 
 
 @pytest.fixture(scope="module", params=list(ARGUMENTS))
-def shell(request, lab, tmp_path_factory):
+def shell(request, lab, solo, tmp_path_factory):
     name, home = request.param, tmp_path_factory.mktemp("home")
     need(shutil.which(name), name)
     write_tree(
@@ -103,17 +108,20 @@ def shell(request, lab, tmp_path_factory):
             # TAB must start no program.
             "bin/my-cli": "#!/bin/sh\ntouch pwned\n",
             "bin/mkcmd-agent": "#!/bin/sh\ntouch pwned\n",
+            "bin/solo": "#!/bin/sh\ntouch pwned\n",
+            "real/solo": solo.as_script(),
             "real/my-cli": f'#!/bin/sh\nexec {" ".join(lab.argv)} "$@"\n',
         },
     )
     with_setup(lab)
-    for program in (*home.glob("bin/*"), home / "real/my-cli"):
+    for program in (*home.glob("bin/*"), *home.glob("real/*")):
         program.chmod(0o755)
     docs = (REPO / "docs/completions.md").read_text()
     (line,) = re.findall(rf"^my-cli completions {name} .*", docs, re.MULTILINE)
     env = {**lab.env, "HOME": str(home), "PATH": f"{home}/real:{BIN}:{ENV['PATH']}"}
-    for program in ("my-cli", "mkcmd-agent"):
-        assert Program([name, "-c"], home, env)(line.replace("my-cli", program)).returncode == 0
+    for program in ("my-cli", "mkcmd-agent", "solo"):
+        script = line.replace("my-cli", program).replace("solo completions", "solo --completions")
+        assert Program([name, "-c"], home, env)(script).returncode == 0
     shell = Shell(name, home)
     yield shell
     shell.close()
@@ -148,6 +156,17 @@ TYPED = [
     ("my-cli draw --at 1 r", "r"),
     ("my-cli draw --n a", "all"),
     ("my-cli draw --level h", "high"),
+    ("my-cli exec --st", "--stage"),
+    ("my-cli exec ls --st", "--st"),
+    ("my-cli exec --q", "--q"),
+    ("my-cli leg", "leg"),
+    ("solo --na", "--name"),
+    ("solo --name a --sh", "--shout"),
+    ("solo --mc", "--mcp"),
+    ("solo --name a --complet", "--complet"),
+    ("solo --mcp config --host vs", "vscode"),
+    ("solo --completions z", "zsh"),
+    ("solo des", "des"),
     ("my-cli --st", "--stage"),
     ("my-cli --stage li", "live"),
     ("my-cli --stage live users --stage test l", "list"),

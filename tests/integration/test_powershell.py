@@ -33,18 +33,21 @@ def pwsh(script, home, cwd, path=ENV["PATH"]):
     return succeed(PWSH, "-NonInteractive", "-Command", script, cwd=cwd, env=env)
 
 
-def test_tab(lab, tmp_path):
+def test_tab(lab, solo, tmp_path):
     with_setup(lab)
     cases = {typed.replace("\\$", "'$"): completed for typed, completed in TYPED}
     cases = {typed: completed for typed, completed in cases.items() if "mkcmd" not in typed}
     files = {"work/report one.txt": "", "work/docs/guide.md": "", "lines": "\n".join(cases)}
-    files["bin/my-cli"] = f'#!/bin/sh\nPYTHONPATH={lab.root}/src exec {" ".join(lab.argv)} "$@"\n'
+    files |= {"bin/my-cli": lab.as_script(), "bin/solo": solo.as_script()}
     files["bin/record"] = f"#!{sys.executable}\nimport json, sys; print(json.dumps(sys.argv[1:]))"
     write_tree(tmp_path, files)
     for program in tmp_path.glob("bin/*"):
         program.chmod(0o755)
     docs = (REPO / "docs/completions.md").read_text()
     (setting_up,) = re.findall(r"```powershell\n(.*?)```", docs, re.DOTALL)
+    setting_up += setting_up.replace("my-cli completions", "solo --completions").replace(
+        "my-cli", "solo"
+    )
     pwsh(setting_up, tmp_path, tmp_path, f"{tmp_path}/bin:{ENV['PATH']}")
     assert (tmp_path / ".my-cli.ps1").read_text().isascii()
     lines = pwsh(PRESS_TAB, tmp_path, tmp_path / "work").splitlines()

@@ -37,6 +37,11 @@ def stored(request, generators, tmp_path_factory):
     old.result("add", "--name", "users <id> show", "--dir", project.root)
     old.result("add", "--name", "top", "--wrap", "head -n{n:int=1} {f:path}", "--dir", project.root)
     project.result("skill", "--install")
+    secret = 'Annotated[str, Param("A token.", env="TOKEN", secret=True)]'
+    login = "from typing import Annotated\n\nfrom tracker.core import Param\n\n\n"
+    login += f'def run(token: {secret}) -> bool:\n    """Sign in."""\n    return bool(token)\n'
+    (project.commands / "login.py").write_text(login)
+    old.result("check", "--fix", "--dir", project.root)
     (project.root / "released.json").write_text(project("describe").stdout)
     project.version = request.param
     return project
@@ -63,7 +68,7 @@ def test_before_an_upgrade_add_works_and_check_and_build_ask_for_one(stored, mkc
     mkcmd.result("add", "--name", "sync", "--dir", project.root)
     project.error("sync", code="not_implemented")
     before = snapshot(project.root)
-    for job in (["check"], ["check", "--fix"], ["build"]):
+    for job in (["check"], ["check", "--fix"], ["build"], ["add", "--name", "ls", "--wrap", "ls"]):
         error = mkcmd.error(*job, "--dir", project.root, code="runtime_outdated")
         assert stored.version in error["message"] and "upgrade" in error["hint"]
     assert snapshot(project.root) == before

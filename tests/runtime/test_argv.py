@@ -66,7 +66,7 @@ def test_flags_as_posix_has_them(lab, words, result):
         (["-vn", "no"], "-n takes no value"),
         (["-n=0"], "-n takes no value"),
         (["--dry-run --force", "old"], "several flags in one word"),
-        (["-nn"], "more than once"),
+        (["-n", "--no-dry-run"], "more than once"),
         (["--title", "-nv"], "--title needs a value"),
         (["--title", "—dry-run"], "--title needs a value"),
         (["-nd"], "-d needs a value"),
@@ -197,6 +197,5 @@ def test_render_may_return_zero(lab):
 def test_a_number_that_is_not_finite_is_named_by_its_key(lab):
     code, place = "{'rows': [{'ratio': float('nan')}]}", "result.rows[0].ratio"
     assert place in lab.error("say", code, code="invalid_output")["message"]
-    assert place in lab("say", code).stderr
     with lab.serve() as server:
         assert place in server.error("say", code=code)["message"]

@@ -50,9 +50,9 @@ def test_options_for_a_shared_function_stay_with_their_command(lab):
     assert lab.result("careful", "--yes") is False
 
 
-@pytest.mark.parametrize("name", ["preview", "wrapper"])
-def test_the_outer_default_holds(lab, name):
-    assert lab.result(name) is True and lab.result(name, "--no-dry-run") is False
+def test_the_outer_value_holds(lab):
+    assert lab.result("wrapper") is True and lab.result("wrapper", "--no-dry-run") is False
+    assert lab.result("preview") is True and lab.error("preview", "--no-dry-run")
 
 
 def test_a_default_that_json_cannot_hold_is_only_left_out(lab):

@@ -12,7 +12,7 @@ from support import IS_WINDOWS, child_pid, is_running, posix_only, wait_until
 
 COMMANDS = {
     "echo": """
-        @command(read_only=True)
+        @command(read_only=True, concurrent=True)
         def run(n: int = 5, items: list[str] = ["d"], text: str = "", on: bool = False):
             items.append("x")
             return [n, items, text, on]
@@ -24,13 +24,13 @@ COMMANDS = {
             return scope.get("result")
     """,
     "peek": """
-        @command(read_only=True)
+        @command(read_only=True, concurrent=True)
         def run(ctx: Context, code: str) -> Any:
             exec(compile(code, "", "exec"), scope := {**globals(), **locals()})
             return scope.get("result")
     """,
     "nap": """
-        @command(read_only=True)
+        @command(read_only=True, concurrent=True)
         async def run(seconds: float, mark: str = ""):
             if mark:
                 Path(mark).write_text("1")
@@ -316,13 +316,13 @@ def read_back(server, spooled):
     [
         "[{'id': n, 'text': 'é' * 240} for n in range(100_000)]",
         "{str(n): 'x' * 500 for n in range(100_000)}",
-        "'🙂\"\\\\\\n é' * 4_000_000",
+        "'🙂\"\\\\\\n é' * 5_000_000",
     ],
 )
 @pytest.mark.slow
 def test_fifty_megabytes_come_back_whole(server, code):
     spooled = server.call("peek", code=f"result = {code}")["structuredContent"]["spooled"]
-    assert spooled["bytes"] > 50_000_000
+    assert spooled["bytes"] >= 50_000_000
     assert read_back(server, spooled) == eval(code)
 
 
@@ -335,7 +335,7 @@ def test_the_store(lab, tmp_path):
         assert len(server.result("do", code="result = 'x' * 32_766")) == 32_766
         first = spool()
         assert os.listdir(tmp_path) == [] or IS_WINDOWS  # there, an open file keeps its name
-        for offset in (2, -1, 10**30):
+        for offset in (1, -1, 10**30):
             assert server.error("result_read", ref=first["ref"], offset=offset)["code"] == "usage"
         error = server.error("do", code="raise CliError('Big.', details='d' * 99_999)")
         assert read_back(server, error["details"]["spooled"])["details"] == "d" * 99_999

@@ -30,7 +30,7 @@ COMMANDS = {
 
 def call(server, caller, tool, **arguments):
     reply = server.call(caller, tool=tool, arguments=arguments)
-    return json.loads(reply["content"][0]["text"])
+    return reply.get("structuredContent") or json.loads(reply["content"][0]["text"])
 
 
 def test_each_caller_says_what_it_can_do(lab):

@@ -57,10 +57,10 @@ COMMANDS = {
     """,
     "partial": """
         import functools
-        def greet(greeting: str, name: str, ctx: Context | None = None):
+        def greet(greeting: str, name: str = "x", ctx: Context | None = None, *, fixed: int):
             "Greet."
             return name
-        run = functools.partial(greet, "Hi", name="x")
+        run = functools.partial(greet, "Hi", fixed=1)
     """,
 }
 

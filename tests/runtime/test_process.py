@@ -34,7 +34,7 @@ COMMANDS = {
     """,
     "do": """
         def run(ctx: Context, code: str, /,
-                token: Annotated[str, Param(env="TOKEN", secret=True)] = "a default"):
+                token: Annotated[str, Param(env="TOKEN", secret=True)] = "a default") -> Any:
             exec(compile(code, "", "exec"), scope := {**globals(), **locals()})
             return scope.get("result")
     """,

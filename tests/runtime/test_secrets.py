@@ -7,7 +7,8 @@ import pytest
 
 COMMANDS = {
     "do": """
-        def run(ctx: Context, code: str, /, token: Annotated[str, Param(env="TOKEN", secret=True)]):
+        def run(ctx: Context, code: str, /,
+                token: Annotated[str, Param(env="TOKEN", secret=True)]) -> Any:
             exec(compile(code, "", "exec"), {**globals(), **locals()})
     """,
     "fetch": """

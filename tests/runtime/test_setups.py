@@ -192,7 +192,6 @@ WRONG = {
     "@setup\ndef a() -> Path: ...": "a class of your own",
     "@setup\ndef a(n: int = 0): ...": "conflicts with a setup",
     "@setup\ndef a(m: int, /): ...": "cannot have positional parameters",
-    "@setup\ndef a(m: int): ...": "give it a default, or Param(env=",
     "@setup\ndef a(): ...\n@setup\ndef b(): ...": "only one `@setup`",
     "from my_cli.commands import Own\n@setup\ndef a() -> Own: ...": "a parent group also returns",
 }

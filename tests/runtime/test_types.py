@@ -1,6 +1,7 @@
 """From annotations to validation, schemas and results."""
 
 import json
+import re
 from pathlib import Path
 
 import jsonschema
@@ -266,7 +267,10 @@ def test_a_wrong_result_says_that_the_command_ran(lab, command, code, message):
     error = lab.error(command, code, code="invalid_output")
     assert "command ran" in error["message"] and message in error["message"]
     done = lab(command, code)
-    assert (done.returncode, done.stdout) == (1, "")
+    if spelled := re.search("nan|inf", code.lower()):  # only JSON cannot hold these
+        assert done.returncode == 0 and spelled[0] in done.stdout
+    else:
+        assert (done.returncode, done.stdout) == (1, "")
 
 
 @pytest.mark.parametrize(

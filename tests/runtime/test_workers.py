@@ -1,4 +1,4 @@
-"""Commands are one-shot programs, and the MCP server's workers run them that way."""
+"""A `concurrent` command is a one-shot program, and the MCP server's workers run it that way."""
 
 import json
 import os
@@ -27,15 +27,19 @@ RUN_CODE = """
         return scope.get("result")
 """
 COMMANDS = {
-    "do": RUN_CODE,
-    "peek": "\n    @command(read_only=True)" + RUN_CODE,
-    "nap": "@command(read_only=True)\nasync def run(seconds: float): await asyncio.sleep(seconds)",
+    "do": "\n    @command(concurrent=True)" + RUN_CODE,
+    "peek": "\n    @command(read_only=True, concurrent=True)" + RUN_CODE,
+    "nap": """
+        @command(read_only=True, concurrent=True)
+        async def run(seconds: float): await asyncio.sleep(seconds)
+    """,
+    "main": "\n    STATE = []" + RUN_CODE,
     "shared": """
         import sqlite3
         os.environ["AT_IMPORT"] = "kept"
         DB, LOOPS = sqlite3.connect(":memory:"), set()
         __import__("atexit").register(DB.close)
-        @command(read_only=True)
+        @command(read_only=True, concurrent=True)
         async def run():
             LOOPS.add(asyncio.get_running_loop())
             return [DB.execute("SELECT 1").fetchone()[0], len(LOOPS), os.environ["AT_IMPORT"]]
@@ -44,6 +48,7 @@ COMMANDS = {
         import sqlite3
         DB = sqlite3.connect(os.environ.get("DB", ":memory:"))
         __import__("atexit").register(DB.close)
+        @command(concurrent=True)
         def run(name: str):
             DB.execute("CREATE TABLE IF NOT EXISTS names (name)")
             DB.execute("INSERT INTO names VALUES (?)", [name])
@@ -59,6 +64,7 @@ COMMANDS = {
             return [n]
     """,
 }
+COUNT = "STATE.append(0); result = len(STATE)"
 HOLDS_THE_GIL = "import re; re.match('(a*)*b', 'a' * 99)"
 NOTE_PID = "Path('pid').write_text(str(os.getpid()))\n"
 
@@ -258,6 +264,8 @@ def test_every_message_fits_the_schema_of_its_revision(lab, revision):
         meta["io.modelcontextprotocol/protocolVersion"] = revision
         meta["io.modelcontextprotocol/clientCapabilities"] = {}
     codes = ["result = 1", "result = 'x' * 99999", "1 / 0", "os._exit(1)", "result = '\\udcff'"]
+    media = "from my_cli.core import Media; result = ['a', *(Media(b'a', t + '/x') for t in %s)]"
+    codes += [media % ["image", "audio", "text", "application"]]
     codes += ["ctx.progress(Decimal(1), 2, 'a'); raise CliError('No.', details='d' * 99999)"]
     with lab.serve(version=None if is_stateless else revision) as server:
         kinds = {server.send("tools/list", _meta=meta): "ListToolsResult"}
@@ -304,23 +312,39 @@ def test_ten_thousand_mixed_calls(server, tmp_path, ending):
         ("nap", 600, None): 40,
         ("peek", "time.sleep(600)", None): 40,
         ("do", "ctx.exec(['sleep', '600'])", None): 10,
+        ("main", COUNT, False): 300,
+        ("main", "1 / 0", True): 50,
+        ("main", "os._exit(1)", True): 1,
+        ("main", "time.sleep(600)", None): 20,
     }
-    chance, memory = random.Random(ending), []
+    chance, memory, counted, lost = random.Random(ending), [], [0], []
+
+    def receive(expected):
+        """Check the next reply. The count may start again only after a caller has been told."""
+        reply = server.receive()
+        result, (tool, fails) = reply["result"], expected.pop(reply["id"], ("main", None))
+        if tool == "main" and '"state_lost"' in result["content"][0]["text"]:  # may cross a cancel
+            counted[0] = 0
+            return lost.append(reply["id"])
+        assert result.get("isError", False) is fails
+        if tool == "main" and not fails:
+            counted[0] += 1
+            assert result["structuredContent"]["result"] == counted[0]
+
     for _ in range(20 if ending == "stdin closes" else 2):
         expected = {}
         for tool, value, fails in chance.choices(list(kinds), list(kinds.values()), k=500):
             id = server.begin(tool, **{"seconds" if tool == "nap" else "code": value})
             if fails is not None:
-                expected[id] = fails
+                expected[id] = tool, fails
                 continue
             if chance.random() < 0.3:  # some are cancelled only once they run
                 while expected:
-                    reply = server.receive()
-                    assert reply["result"].get("isError", False) is expected.pop(reply["id"])
+                    receive(expected)
             server.cancel(id)
-        replies = [server.receive() for _ in expected]
-        assert {r["id"]: r["result"].get("isError", False) for r in replies} == expected
-        assert len(processes_with(server.mark)) <= 1 + 9 + 1  # the last may be a `sleep`
+        while expected:
+            receive(expected)
+        assert len(processes_with(server.mark)) <= 1 + 10 + 1  # the last may be a `sleep`
         memory.append(server_memory())
     if ending == "killed":
         for tool, value, _ in kinds:
@@ -328,4 +352,4 @@ def test_ten_thousand_mixed_calls(server, tmp_path, ending):
         server.receive()
         server.process.kill()
     else:
-        assert server.finish() == [] and memory[-1] < memory[4] * 1.2
+        assert server.finish() == [] and memory[-1] < memory[4] * 1.2 and lost

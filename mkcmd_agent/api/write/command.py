@@ -112,7 +112,7 @@ def command_options(
         options.append("read_only=True")
     if endpoint.effect == "destroy":
         options += ["destructive=True", "confirm=unless_dry_run"]
-    options.append("open_world=True")
+    options += ["open_world=True", "concurrent=True"]
     options += ["deprecated=True"] if endpoint.deprecated else []
     return options + ([f"tool={python_string(tool)}"] if tool else [])
 

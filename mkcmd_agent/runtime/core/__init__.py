@@ -14,6 +14,7 @@ Each section uses only those above it, so a call starts at the very end, in `run
 # isort: off
 # For authors: the public interface.
 from .base.errors import CliError, UsageError
+from .base.media import Media
 from .cli.main import run_cli
 from .context.context import Context
 from .declare.decorators import command, setup
@@ -38,6 +39,7 @@ from .describe.records import (
     json_key as json_key,
     record_route as record_route,
     result_keys as result_keys,
+    shown_arguments as shown_arguments,
     takes_value as takes_value,
     tool_name as tool_name,
 )
@@ -47,7 +49,9 @@ from .run.execute import read_only_error as read_only_error
 # For the MCP server: reading requests, and running commands in worker processes.
 from .base.errors import error_json as error_json, process_result as process_result
 from .base.json_data import MAX_INPUT_BYTES as MAX_INPUT_BYTES, load_json as load_json
+from .base.media import MediaResult as MediaResult, media_json as media_json
 from .base.paths import expand_home as expand_home
+from .base.redaction import long_secrets as long_secrets, redacted_pieces as redacted_pieces
 from .base.stdio import (
     flush_standard_streams as flush_standard_streams,
     reopen_closed_streams as reopen_closed_streams,
@@ -60,10 +64,12 @@ from .context.cancellation import Cancellation as Cancellation
 from .context.child_processes import kill_process_tree as kill_process_tree
 from .context.windows import start_in_job as start_in_job
 from .declare.commands import Command as Command
+from .declare.routes import route_name as route_name
 from .parse.arguments import Arguments as Arguments
 from .parse.field_selection import FieldSelection as FieldSelection
 from .run.execute import as_cli_error as as_cli_error, execute as execute
-from .run.execute import failure_json as failure_json
+from .run.execute import failure_json as failure_json, printed_details as printed_details
+from .run.printed import PrintedText as PrintedText
 from .types.objects import object_schema as object_schema
 
 # For the terminal surface.
@@ -82,4 +88,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .base.shims import JsonObject as JsonObject
 
-__all__ = ["CliError", "Context", "Flag", "Param", "UsageError", "command", "run_cli", "setup"]
+__all__ = [
+    "CliError",
+    "Context",
+    "Flag",
+    "Media",
+    "Param",
+    "UsageError",
+    "command",
+    "run_cli",
+    "setup",
+]

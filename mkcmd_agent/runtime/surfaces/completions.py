@@ -9,6 +9,8 @@ command tree. The table's keys, and what each gives:
     "3 value --db"   what the flag takes: `path`, `text`, or `choice` and the choices
     "3 more --at"    how many further words that flag takes
     "3 value 0"      the same for a positional; "3 value rest" for all further ones
+    "3 ends 1"       that positional starts a `rest` list, so no flag follows it
+    "first flags"    the built-in commands of a single-command program, which are words too
 """
 
 from __future__ import annotations
@@ -32,7 +34,8 @@ if TYPE_CHECKING:
 def run(ctx: CallContext, shell: Literal["bash", "zsh", "fish", "powershell"], /) -> str:
     """Print a shell completion script.
 
-    Save it where the shell looks for it, and again when the commands change (CLI is this program):
+    Save it where the shell looks for it, and again when the commands change. CLI is this program.
+    If it has no sub-commands, write `--completions`:
 
       bash  CLI completions bash > ~/.CLI.bash && echo '. ~/.CLI.bash' >> ~/.bashrc
       zsh   CLI completions zsh > ~/.CLI.zsh && echo '. ~/.CLI.zsh' >> ~/.zshrc
@@ -76,28 +79,38 @@ def build_table(app: App) -> Table:
         }
 
     table = global_entries()
+    if app.program.is_single:
+        table["first flags"] = table.pop("0 flags")
     # Use the core's route tree, so that TAB offers exactly the commands that would run.
+    hidden = {route for route, record in records.items() if "hidden" in record}
     nodes = [core.RouteNode.root(routes)]
+    is_single = app.program.is_single
     for state, node in enumerate(nodes):  # the loop appends each node's children
         if node.complete and node.complete.route in records:
             add_command(table, state, records[node.complete.route])
+        elif state == 0 and is_single:
+            for record in app.argv_listing().records:
+                add_command(table, state, record)
         elif first_record := records.get(node.partials[0].route) if node.partials else None:
             group = node.partials[0].name_so_far()
             add_flags(
                 table, state, [f for f in first_record["flags"] if core.is_shared_at(f, group)]
             )
         for word in node.by_next_word:
-            if child := node.after_word(word):
-                table[f"{state} word {word}"] = [str(len(nodes))]
+            child, typed = node.after_word(word), [word] if state else app.program.words_for(word)
+            if child and typed not in ([], ["--help"]):
+                table[f"{state} word {typed[0]}"] = [str(len(nodes))]
                 nodes.append(child)
                 summary = summaries.get(child.partials[0].name_so_far(), "")
-                table.setdefault(f"{state} words", []).extend([word, core.one_line(summary)])
+                key = "first flags" if typed != [word] else f"{state} words"
+                if not hidden.issuperset(partial.route for partial in child.partials):
+                    table.setdefault(key, []).extend([*typed, core.one_line(summary)])
         if child := node.after_segment():
             table[f"{state} segment"] = [str(len(nodes))]
             nodes.append(child)
             if flag := segment_flag(node, records):
                 table.setdefault(f"{state} value 0", value_kind(flag))
-    for help_route in app.built_in.core:  # `help` and `describe` take a command's name
+    for help_route in () if is_single else app.built_in.core:  # these take a command's name
         table[f"0 word {help_route}"] = ["0"]
     return table
 
@@ -125,11 +138,13 @@ def add_command(table: Table, state: int, record: CommandRecord) -> None:
     add_flags(table, state, record["flags"])
     index = 0
     for entry in record["positionals"]:
+        if "rest" in entry:
+            table[f"{state} ends {index}"] = ["yes"]
         for _ in range(entry.get("words") or 1):
             table[f"{state} value {'rest' if 'multiple' in entry else index}"] = value_kind(entry)
             index += 1
     for entry in core.argument_records(record):
-        if file_flag := entry.get("fileFlag"):
+        if (file_flag := entry.get("fileFlag")) and "hidden" not in entry:
             table[f"{state} flags"] += [file_flag, core.one_line(entry["description"])]
             table[f"{state} value {file_flag}"] = ["path"]
 
@@ -140,12 +155,12 @@ def add_flags(table: Table, state: int, flags: list[ArgumentRecord]) -> None:
     for flag in flags:
         description = core.one_line(flag["description"])
         for name in filter(None, [flag["name"], *(flag.get("aliases") or ()), flag.get("short")]):
-            names_and_help += [name, description]
+            names_and_help += [] if "hidden" in flag else [name, description]
             if core.takes_value(flag):
                 table[f"{state} value {name}"] = value_kind(flag)
             if word_count := flag.get("words"):
                 table[f"{state} more {name}"] = [str(word_count - 1)]
-        if flag.get("default") is True and not core.takes_value(flag):
+        if flag.get("default") is True and not core.takes_value(flag) and "hidden" not in flag:
             names_and_help += [f"--no-{flag['name'][2:]}", description]
 
 
@@ -201,20 +216,23 @@ FUNCTION_walk() {
     if ((more)); then more=$((more - 1))
     elif [[ -n $flag ]]; then flag=
     elif [[ -z $ended && $word == -- ]]; then ended=1 fixed=1
+    elif [[ -z $fixed ]] && FUNCTION_table "$state word $word"; then state=${reply[*]}
     elif [[ -z $ended && ( $word == --?* || $word == -[a-zA-Z]* ) ]]; then
       if FUNCTION_table "$state value $word" || FUNCTION_table "global value $word"; then
         flag=$word
         if FUNCTION_table "$state more $word"; then more=${reply[*]}; fi
       fi
-    elif [[ -z $fixed ]] && FUNCTION_table "$state word $word"; then state=${reply[*]}
     elif [[ -z $fixed ]] && FUNCTION_table "$state segment"; then state=${reply[*]}
-    else count=$((count + 1)) fixed=1
+    else
+      if FUNCTION_table "$state ends $count"; then ended=1; fi
+      count=$((count + 1)) fixed=1
     fi
   done
   if [[ -z $flag$ended && $current == --*=* ]]; then flag=${current%%=*} prefix=${current%%=*}=; fi
   if [[ -n $flag ]]; then FUNCTION_table "$state value $flag"
   elif [[ -z $ended && $current == -* ]]; then
     FUNCTION_table "$state flags"; offers=("${reply[@]}")
+    if ((!$#)); then FUNCTION_table "first flags"; offers+=("${reply[@]}"); fi
     FUNCTION_table "global flags"; offers+=("${reply[@]}"); reply=()
   else
     if [[ -z $fixed ]]; then FUNCTION_table "$state words"; offers=("${reply[@]}"); fi
@@ -300,14 +318,16 @@ function FUNCTION
         else if test -z "$ended"; and contains -- $word --
             set ended 1
             set fixed 1
+        else if test -z "$fixed"; and set reply (FUNCTION_table "$state word $word")
+            set state $reply
         else if test -z "$ended"; and string match -qr -- '^(--.+|-[a-zA-Z].*)$' $word
             set reply (FUNCTION_table "$state value $word"; or FUNCTION_table "global value $word")
             and set flag $word
             and set more (FUNCTION_table "$state more $word"; or echo 0)
-        else if test -z "$fixed"
-            and set reply (FUNCTION_table "$state word $word"; or FUNCTION_table "$state segment")
+        else if test -z "$fixed"; and set reply (FUNCTION_table "$state segment")
             set state $reply
         else
+            FUNCTION_table "$state ends $count" >/dev/null; and set ended 1
             set count (math $count + 1)
             set fixed 1
         end
@@ -323,6 +343,7 @@ function FUNCTION
         set reply (FUNCTION_table "$state value $flag")
     else if test -z "$ended"; and string match -q -- '-*' "$current"
         set offers (FUNCTION_table "$state flags"; FUNCTION_table "global flags")
+        set -q words[2]; or set -a offers (FUNCTION_table "first flags")
     else
         test -z "$fixed"; and set offers (FUNCTION_table "$state words")
         set reply (FUNCTION_table "$state value $count"; or FUNCTION_table "$state value rest")
@@ -354,21 +375,24 @@ CASES
     [regex]::Unescape($row).Split([char]9) | Select-Object -Skip 1
   }
   $state, $count, $more, $flag, $prefix, $ended, $fixed = 0, 0, 0, '', '', $false, $false
+  $first = @(Find 'first flags')
   foreach ($element in $ast.CommandElements | Select-Object -Skip 1) {
     if ($element.Extent.EndOffset -ge $cursor) { break }
-    $word = $element.Extent.Text.Trim("'`"")
+    $word, $first = $element.Extent.Text.Trim("'`""), @()
     if ($more) { $more-- }
     elseif ($flag) { $flag = '' }
     elseif (-not $ended -and $word -eq '--') { $ended = $fixed = $true }
+    elseif (-not $fixed -and ($next = @(Find "$state word $word"))) { $state = $next[0] }
     elseif (-not $ended -and $word -match '^(--.|-[a-z])') {
       if ((Find "$state value $word") -or (Find "global value $word")) {
         $flag, $more = $word, [int](Find "$state more $word")
       }
     }
-    elseif (-not $fixed -and ($next = @(Find "$state word $word") + @(Find "$state segment"))) {
-      $state = $next[0]
+    elseif (-not $fixed -and ($next = @(Find "$state segment"))) { $state = $next[0] }
+    else {
+      if (Find "$state ends $count") { $ended = $true }
+      $count++; $fixed = $true
     }
-    else { $count++; $fixed = $true }
   }
   if (-not $flag -and -not $ended -and $current -match '^(--[^=]*)=(.*)') {
     $flag, $prefix, $current = $Matches[1], "$($Matches[1])=", $Matches[2]
@@ -376,7 +400,7 @@ CASES
   $offers, $value = @(), @()
   if ($flag) { $value = @(Find "$state value $flag") }
   elseif (-not $ended -and $current.StartsWith('-')) {
-    $offers = @(Find "$state flags") + @(Find 'global flags')
+    $offers = @(Find "$state flags") + @(Find 'global flags') + $first
   }
   else {
     if (-not $fixed) { $offers = @(Find "$state words") }

@@ -88,7 +88,7 @@ class Index:
         # Many commands share a parameter's text, so group by text and split each text only once.
         commands_by_text: dict[tuple[str, float], list[int]] = {}
         for position, record in enumerate(records):
-            for entry in core.argument_records(record):
+            for entry in core.shown_arguments(core.argument_records(record)):
                 commands_by_text.setdefault((entry["name"], PARAMETERS), []).append(position)
                 commands_by_text.setdefault((entry["description"], PARAMETERS), []).append(position)
                 for choice in entry.get("choiceNames") or entry.get("choices") or ():
@@ -221,7 +221,7 @@ def no_match(index: Index, query: str, otherwise: str) -> str:
 
 def search(app: App, query: str, *, as_json: bool) -> object:
     """Run `help --search`: return the best command and other matches, as JSON data or text."""
-    index = Index(app.argv_listing().records)
+    index = Index(app.argv_listing().shown().records)
     matches = rank(index, query)
     if not matches:
         advice = no_match(index, query, f"`{app.name} --help` lists what there is.")

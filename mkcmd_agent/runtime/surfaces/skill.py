@@ -71,10 +71,12 @@ def body(app: App) -> str:
     count = len(app.commands.routes())
     if not app.router.has_many_commands():
         text = full_body(
-            app, [line for r in app.argv_listing().records for line in command_lines(r)]
+            app, [line for r in app.argv_listing().shown().records for line in command_lines(r)]
         )
         if len(text.encode(errors="replace")) <= MAX_BODY_BYTES:
             return text
+    if app.program.is_single:
+        return full_body(app, [f"Run `{app.name} --help`."])
     find = "help --search WORDS" if app.built_in.surface("search") else "--help"
     return f"""
 There are {count} commands. `{app.name} {find}` finds one; `{app.name} describe NAME` has all of it.
@@ -87,17 +89,21 @@ done: follow `error.hint`. Ask the user before adding `--yes`.
 def full_body(app: App, lines: list[str]) -> str:
     """Return the text of a skill that lists every command. `lines` is that list."""
     commands = "\n".join(lines)
+    describe, topic = "describe", f"`{app.name} describe NAME`"
+    subject = "a command or group"
+    if app.program.is_single:
+        describe, topic, subject = "--describe", f"`{app.name} --describe`", "the program"
     return f"""
 # {escape_markdown(app.name)} {escape_markdown(app.version)}
 
-Add `--json` to each call but `describe`. Stdout is then exactly one line, one of:
+Add `--json` to each call but `{describe}`. Stdout is then exactly one line, one of:
 
     {CONTRACT["success"]}
     {CONTRACT["failure"]}
 
 - Exit 2 means that the call was wrong and nothing was done: follow `error.hint`. After any other
   failure, branch on `error.code`.
-- `{app.name} describe NAME` gives the flags, schemas and error codes of a command or group.
+- {topic} gives the flags, schemas and error codes of {subject}.
 - `--json-fields a,b` keeps only those keys of the result. `--json-input JSON|@FILE|-` takes the
   arguments as one object. `--json-lines`, in place of `--json`, prints a list one item a line.
 - Nothing prompts. A command that asks for `--yes` may destroy data: be sure that the user wants it.
@@ -118,6 +124,8 @@ def command_lines(record: CommandRecord) -> list[str]:
     if secrets := [code(secret["name"]) for secret in record.get("secrets") or ()]:
         lines.append(f"  - Reads {', '.join(secrets)} from the environment.")
     for entry in argument_records(record):
+        if "rest" in entry:
+            lines.append(f"  - Put `--json` and other flags before {code(entry['name'])}.")
         if entry["required"] and (variable := entry.get("env")):
             lines.append(f"  - {code(variable)} can supply {code(entry['name'])}.")
     return lines + [f"  - Example: {code(example)}" for example in record["examples"][:1]]

@@ -9,7 +9,7 @@ class Counts(TypedDict):
     closed: int
 
 
-@command(examples=["tracker issues"], read_only=True)
+@command(examples=["tracker issues"], read_only=True, concurrent=True)
 def run(store: Store) -> Counts:
     """Count the open and the closed issues."""
     connection = store.open()

@@ -16,6 +16,7 @@ ORDER BY id LIMIT :limit
 @command(
     examples=["tracker issues list --status open --label bug --json-fields id,title"],
     read_only=True,
+    concurrent=True,
 )
 def run(
     store: Store,

@@ -12,7 +12,7 @@ class Issue(Summary):
     comments: list[str]
 
 
-@command(examples=["tracker issues 1 show"], errors=NOT_FOUND, read_only=True)
+@command(examples=["tracker issues 1 show"], errors=NOT_FOUND, read_only=True, concurrent=True)
 def run(store: Store, issue_id: IssueId) -> Issue:
     """Show one issue, with its comments."""
     connection = store.open()

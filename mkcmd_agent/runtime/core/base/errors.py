@@ -22,7 +22,7 @@ class CliError(Exception):
         message: What went wrong.
         code: A stable name for this failure, which programs can branch on.
         hint: What the caller can do about it.
-        exit_code: The exit code of the process, from 1 to 125.
+        exit_code: The exit code of the process, from 1 to 255.
         details: Any JSON data that belongs to the failure.
     """
 
@@ -45,8 +45,7 @@ class CliError(Exception):
         self.message = message
         self.code = code
         self.hint = hint
-        # 0 would pass for success, and shells keep the codes above 125.
-        self.exit_code = exit_code if 1 <= exit_code <= 125 else 1
+        self.exit_code = exit_code if 1 <= exit_code <= 255 else 1  # 256 would pass for success
         self.details = details
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from .media import MEDIA_PLACES, Media, MediaResult, foreign_content_problem
 from .redaction import quote
 from .shims import import_module
 from .text import as_text
@@ -59,7 +60,7 @@ CONVERTERS: dict[str, Callable[[Any], object]] = {  # the first that is among a 
     "builtins.bytes": lambda data: import_module("base64").b64encode(data).decode(),
     "builtins.set": lambda items: sorted_set(items),
     "builtins.frozenset": lambda items: sorted_set(items),
-    "decimal.Decimal": lambda number: str(number) if number.is_finite() else float("nan"),
+    "decimal.Decimal": lambda number: str(number) if number.is_finite() else float(number),
     "pathlib.PurePath": str,
     "uuid.UUID": str,
     "builtins.str": str.__str__,
@@ -69,7 +70,7 @@ CONVERTERS: dict[str, Callable[[Any], object]] = {  # the first that is among a 
     "builtins.list": list,
     "builtins.dict": dict,
 }
-converters_by_type: dict[type, Callable[[Any], object]] = {}
+converters_by_type: dict[type, Callable[[Any], object]] = {MediaResult: MediaResult.as_json}
 
 
 class OutputError(ValueError):
@@ -109,6 +110,8 @@ def as_json_type(value: Any) -> Any:
 
 def converter_for(kind: type) -> Callable[[Any], object]:
     """Return the function that converts values of this class to a JSON type."""
+    if problem := MEDIA_PLACES if issubclass(kind, Media) else foreign_content_problem(kind):
+        raise OutputError(f"cannot be sent: {problem}")
     bases = {type_name(base) for base in kind.__mro__}
     is_pydantic = any(base.startswith(("pydantic.", "pydantic_core.")) for base in bases)
     if is_pydantic or hasattr(kind, "__pydantic_serializer__"):
@@ -141,29 +144,30 @@ def iso_duration(length: Any) -> str:
     return f"{sign}P{days}" + (f"T{clock or '0S'}" if clock or not days else "")
 
 
-def as_json_types(value: Any) -> Any:
+def as_json_types(value: Any, allow_nan: bool = False) -> Any:
     """Convert a value, and everything inside it, to JSON types."""
     value = as_json_type(value)
     if type(value) is dict:
         entries = {}
         for key, item in value.items():
             name = key if type(key) is str else as_json_key(key)
-            entries[name] = item if type(item) in ALWAYS_VALID else as_json_member(name, item)
+            is_valid = type(item) in ALWAYS_VALID
+            entries[name] = item if is_valid else as_json_member(name, item, allow_nan)
         return entries
     if type(value) is list:
         return [
-            item if type(item) in ALWAYS_VALID else as_json_member(index, item)
+            item if type(item) in ALWAYS_VALID else as_json_member(index, item, allow_nan)
             for index, item in enumerate(value)
         ]
-    if type(value) is float and not is_finite(value):
+    if type(value) is float and not (allow_nan or is_finite(value)):
         raise OutputError("holds a number that is not finite")
     return value
 
 
-def as_json_member(place: str | int, value: object) -> Any:
+def as_json_member(place: str | int, value: object, allow_nan: bool) -> Any:
     """Convert one item of a list or dict, and add its index or key to any error."""
     try:
-        return as_json_types(value)
+        return as_json_types(value, allow_nan)
     except OutputError as error:
         error.where = (f"[{place}]" if type(place) is int else f".{place}") + error.where
         raise

@@ -10,11 +10,14 @@ from .text import as_text, safe_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
 MAX_QUOTE_LENGTH = 200
 MIN_PART_LENGTH = 8  # a piece of a secret that is any shorter says little, and is often a word
 MIN_UNBOUNDED_LENGTH = 6  # a shorter secret is hidden only where it stands as a whole word
+MIN_HIDDEN_IN_RESULTS = 16  # a shorter secret may be an ordinary word, which a result must keep
+MAX_SECRET_LENGTH = 64 * 1024
 
 
 class Secrets:
@@ -48,6 +51,23 @@ known_secrets = Secrets()
 def redact(text: str) -> str:
     """Replace each known secret in the text, in any of its encoded forms, with `***`."""
     return known_secrets.redact(text) if known_secrets.values else text
+
+
+def redacted_pieces(pieces: Iterable[str], hide: Callable[[str], str]) -> Iterator[str]:
+    """Apply `hide` to a long text, also where a secret lies across two of its pieces."""
+    rest = ""
+    for piece in pieces:
+        text = hide(rest + piece)
+        rest = text[-MAX_SECRET_LENGTH:]
+        if len(text) > len(rest):
+            yield text[:-MAX_SECRET_LENGTH]
+    yield rest
+
+
+def long_secrets() -> list[str]:
+    """Return the secrets that MCP results must not have, longest first."""
+    values = {each for value in known_secrets.values for each in (value, value.strip())}
+    return sorted((each for each in values if len(each) >= MIN_HIDDEN_IN_RESULTS), key=len)[::-1]
 
 
 def redact_form(text: str, form: str) -> str:
@@ -138,11 +158,15 @@ def register_secret(value: object) -> None:
 class RedactingStream(io.BufferedWriter):
     """The binary layer under stdout or stderr, which redacts all that is written."""
 
+    spares_stdout = False  # true while descriptor 1 carries a command's result
+
     def __init__(self, descriptor: int, encoding: str) -> None:
         super().__init__(open(descriptor, "wb", buffering=0, closefd=False))
         self.text_encoding = encoding
 
     def write(self, data: Any, /) -> int:
+        if self.spares_stdout and self.fileno() == 1:
+            return super().write(data)
         text = redact(str(data, self.text_encoding, "surrogateescape"))
         super().write(text.encode(self.text_encoding, "surrogateescape"))
         self.flush()

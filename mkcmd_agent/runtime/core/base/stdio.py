@@ -1,4 +1,4 @@
-"""The standard streams. Stdout carries the command's result and nothing else."""
+"""The standard streams. Stdout carries the command's result, and nothing else."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 STREAM_NAMES = ("stdin", "stdout", "stderr")  # by descriptor
 WINDOWS_CLOSED_PIPE = 22  # EINVAL
+PIECE_LENGTH = 256 * 1024  # long output is passed on in pieces of about this size
 
 
 class PipeClosed(BaseException):
@@ -22,10 +23,14 @@ class PipeClosed(BaseException):
     """
 
 
+def is_closed_pipe(error: OSError) -> bool:
+    closed_on_windows = sys.platform == "win32" and error.errno == WINDOWS_CLOSED_PIPE
+    return isinstance(error, BrokenPipeError) or closed_on_windows
+
+
 def pipe_error(error: OSError, descriptor: int) -> BaseException:
     """Turn an error from writing to stdout into PipeClosed, if that is what it means."""
-    closed_on_windows = sys.platform == "win32" and error.errno == WINDOWS_CLOSED_PIPE
-    if not (isinstance(error, BrokenPipeError) or closed_on_windows):
+    if not is_closed_pipe(error):
         return error
     redirect_to_devnull(descriptor)
     return PipeClosed()

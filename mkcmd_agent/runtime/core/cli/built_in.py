@@ -10,7 +10,7 @@ from ..declare.loading import BuiltInCommands, CommandSource
 from ..describe.catalog import Listing
 from ..describe.records import command_record
 from ..run.app import App, CallContext
-from .help import help_text, overview_text
+from .help import built_in_headings, help_text, overview_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def describe_document(app: App, listing: Listing) -> JsonObject:
     ]
     built_in = [
         {key: value for key, value in heading.items() if key in ("name", "summary", "usage")}
-        for heading in app.built_in_catalog.listing().headings
+        for heading in built_in_headings(app)
     ]
     document = {
         "name": app.name,
@@ -108,7 +108,8 @@ def help_command(
         (record for record in listing.records if record["name"] == match.name), None
     )
     if match.route and not topic_record:
-        command_record(app.argv_command(match.route), app.name)  # raises why it is not listed
+        command_record(app.argv_command(match.route), app.program)  # raises why it is not listed
+    listing = listing.shown()
     if ctx.json:
         return topic_record or describe_document(app, listing)
     return help_text(app, match.name, topic_record, listing, ctx.layout)

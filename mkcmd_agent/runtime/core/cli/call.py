@@ -7,15 +7,30 @@ import io
 
 from ..base.errors import CliError
 from ..base.json_data import dump_json
+from ..base.redaction import redact, redacted_pieces
 from ..base.stdio import PipeClosed, redirect_to_devnull, stdout_writer, write_stderr
 from ..base.text import escape_controls
 from ..context.progress import progress_bar
 from ..declare.loading import SURFACE_ROUTES
 from ..parse.argv_arguments import ArgvArguments
 from ..run.app import App, CallContext
-from ..run.execute import Interrupted, as_cli_error, execute, failure_json
+from ..run.execute import (
+    ExitStatus,
+    Interrupted,
+    as_cli_error,
+    execute,
+    failure_json,
+    printed_details,
+)
 from .command_line import CommandLine
-from .output import JsonLinesOutput, JsonOutput, TextOutput, success_envelope, with_final_newline
+from .output import (
+    JsonLinesOutput,
+    JsonOutput,
+    TextOutput,
+    json_string,
+    success_envelope,
+    with_final_newline,
+)
 from .render import details_text
 from .signals import SignalHandler
 
@@ -31,7 +46,7 @@ class CliCall:
     """Runs one command line, and prints its result or its error."""
 
     def __init__(self, app: App, argv: list[str], stdout: TextIO) -> None:
-        self.app, self.line = app, CommandLine(argv)
+        self.app, self.line = app, CommandLine(argv, app)
         self.ctx = CallContext(app, stdout, read_only=app.setting("READ_ONLY"))
         self.ctx.json = self.line.wants_json()
         self.trap = SignalHandler(self.ctx.cancellation, lambda: self.report(Interrupted()))
@@ -101,7 +116,6 @@ class CliCall:
     def output_for(self, arguments: ArgvArguments) -> TextOutput:
         """Choose the output format, and set `ctx` up for it."""
         ctx, route = self.ctx, arguments.command.route
-        ctx.json = self.line.wants_json()
         if not ctx.json:
             ctx.stdout, ctx.layout = ctx.real_stdout, self.app.layout_for(ctx.real_stdout.fileno())
         is_built_in = self.app.built_in.offers(route)
@@ -121,18 +135,29 @@ class CliCall:
         """Print an error in the format that the caller asked for, and set the exit code."""
         ctx = self.ctx
         self.status = None if isinstance(error, Interrupted) else error.exit_code
-        redacted = failure_json(error, ctx)
+        redacted, printed = failure_json(error, ctx), printed_details(error, ctx)
         if ctx.json:
             envelope = {"ok": False, "command": ctx.command_name, "error": redacted}
-            text = dump_json(envelope, ascii=ctx.needs_ascii()) + "\n"
-            return write_stderr(text) if self.line.wants_lines else self.write_output([text])
+            text = dump_json(envelope, ascii=ctx.needs_ascii())
+            texts: Iterable[str] = [text + "\n"]
+            if printed:
+                pieces = redacted_pieces(printed.pieces(), redact)
+                texts = json_string(f'{text[:-2]},"details":', pieces, "}}\n", ctx)
+            if not self.line.wants_lines:
+                return self.write_output(texts)
+            for text in texts:
+                write_stderr(text)
+            return
         details = details_text(self.arguments, error, redacted.get("details"), ctx.layout)
         try:
-            self.write_output([] if error.details_on_stderr else [with_final_newline(details)])
+            texts = [] if error.details_on_stderr else [with_final_newline(details)]
+            self.write_output(printed.pieces() if printed else texts)
         finally:
             if error.details_on_stderr:
                 write_stderr(with_final_newline(escape_controls(details)))
-            write_stderr(self.app.layout_for(2).error(redacted["message"], redacted.get("hint")))
+            if not isinstance(error, ExitStatus):
+                layout = self.app.layout_for(2)
+                write_stderr(layout.error(redacted["message"], redacted.get("hint")))
 
     def write_output(self, texts: Iterable[str]) -> None:
         if self.output_lock.acquire(blocking=False):

@@ -4,27 +4,33 @@ from __future__ import annotations
 
 from ..base.errors import UsageError
 from ..base.redaction import quote
+from ..declare.commands import Command
 from ..declare.flag_syntax import GLOBAL_FLAGS, looks_like_flag, split_short_flags
-from ..declare.routes import MAX_ROUTE_WORDS, route_name
+from ..declare.routes import BUILT_IN_WORDS, MAX_ROUTE_WORDS, route_name
+from ..describe.records import argument_records
 from ..parse.arguments import ValueOrigin
 from ..parse.argv_arguments import ArgvArguments
 from ..parse.argv_parser import ArgvParser
+from ..parse.route_tree import RouteMatch
 from ..run.app import App, CallContext
 
 
 class CommandLine:
     """The tokens of one call, before it is known which command they belong to."""
 
-    def __init__(self, argv: list[str]) -> None:
-        self.argv = argv
+    def __init__(self, argv: list[str], app: App) -> None:
+        self.argv, self.app = argv, app
+        self.lacks_command = False
+        self.find_global_flags(argv)
+
+    def find_global_flags(self, tokens: list[str]) -> None:
         # A flag is never another flag's value, so we can find these even in an invalid call.
-        before_double_dash = argv[: argv.index("--")] if "--" in argv else argv
+        before_double_dash = tokens[: tokens.index("--")] if "--" in tokens else tokens
         self.long_flags = {
             token.partition("=")[0] for token in before_double_dash if token[:2] == "--"
         }
         self.wants_help = "--help" in before_double_dash or "-h" in before_double_dash
         self.wants_lines = "--json-lines" in self.long_flags and "--json" not in self.long_flags
-        self.lacks_command = False
 
     def wants_json(self) -> bool:
         return self.wants_lines or not self.long_flags.isdisjoint(["--json", "--json-fields"])
@@ -32,6 +38,8 @@ class CommandLine:
     def wants_version(self) -> bool:
         """Whether the call is just `--version`. With more words, `-v` may be a setup's flag."""
         tokens = [token for token in self.argv if token not in ("--json", "--json-lines")]
+        if self.app.program.is_single:  # there, `-v` and `--version 2` are the command's
+            return tokens == ["--version"]
         if tokens[:1] == ["--version"] and tokens[1:]:
             raise UsageError(f"Unexpected argument: {quote(tokens[1])}.", "Give --version alone.")
         return tokens in (["-v"], ["-V"], ["--version"])
@@ -61,8 +69,10 @@ class CommandLine:
         Return None for any other flag, which must belong to a command.
         """
         flag, equals, _ = token.partition("=")
-        if flag in GLOBAL_FLAGS or flag == "-h":
-            return int(flag != "-h" and bool(GLOBAL_FLAGS[flag].value) and not equals)
+        if flag in GLOBAL_FLAGS:
+            return int(bool(GLOBAL_FLAGS[flag].value) and not equals)
+        if self.argv == ["-h"]:
+            return 0  # help must work even if the program's setup is broken
         shared = app.commands.shared_flags(self.argv[: 4 * MAX_ROUTE_WORDS])
         if flag in shared:
             return max(shared[flag].width - len(equals), 0)
@@ -70,44 +80,77 @@ class CommandLine:
         if bundle := split_short_flags(token, widths.get):
             last, attached = bundle[-1]
             return max(widths[last] - (attached is not None), 0)
-        return None
+        return 0 if flag == "-h" else None
+
+    def add_command_word(self) -> None:
+        """Rewrite the call of a single-command program as a call of an ordinary one."""
+        flag, equals, value = self.argv[0].partition("=") if self.argv else ("", "", "")
+        word = flag.removeprefix("--")
+        if word != flag and word in BUILT_IN_WORDS and self.app.built_in.starting_with(word):
+            self.argv = [word, *([value] if equals else []), *self.argv[1:]]
+        else:
+            self.argv = [self.app.commands.routes()[0], *self.argv]
 
     def parse(self, ctx: CallContext) -> ArgvArguments:
         """Find the command, record its name in `ctx`, and parse the other tokens for it."""
         app = ctx.app
+        if app.program.is_single:
+            self.add_command_word()
         words_by_index = self.leading_words(app)
         words = list(words_by_index.values())
         match = app.router.match(words)
-        route, segments = match.route, match.segments
         tokens: list[str | None] = list(self.argv)
         for index in list(words_by_index)[: match.taken]:
             tokens[index] = None
-        if route is None and words[match.taken :]:
+        if match.route is None and words[match.taken :]:
             previous = words[match.taken - 1] if match.taken else None
             raise app.router.unknown_command(match.name, words[match.taken :], previous)
-        if route is None and not self.wants_help:
+        if match.route is None and not self.wants_help:
             self.check_bare_group(ctx, match.name, words, [t for t in tokens if t is not None])
             self.lacks_command = True
-        if route is None or self.wants_help:
-            route, segments = "help", {}
-            tokens = [*match.name.split(), *self.fields_flag()]
-        ctx.command_name = route_name(route)
-        arguments = ArgvArguments(app.argv_command(route), app.name)
-        self.wants_lines &= (
-            "--json-lines" not in arguments.command.flags
-        )  # unless the command has one
+        if match.route and match.route.startswith("mcp ") and app.built_in.offers(match.route):
+            flags = None if self.wants_help else self.argv
+            app.built_in.surface("mcp serve").add_group_flags(app, match.route, flags)
+        if match.route and not (self.wants_help and self.is_surely_help(match.route)):
+            arguments = self.parse_for(match, tokens, ctx)
+            if "--help" not in arguments.built_in and not self.wants_help:
+                return arguments
+        help_match = RouteMatch("help", "help", 1, {})
+        return self.parse_for(help_match, [*match.name.split(), *self.fields_flag()], ctx)
+
+    def is_surely_help(self, route: str) -> bool:
+        """Whether `-h` and `--help` are ours for this command. A built program imports nothing."""
+        if self.app.built_in.offers(route):
+            return "-h" not in self.app.built_in.load(route).flags
+        if record := self.app.catalog.manifest().get("commands", {}).get(route):
+            entries = argument_records(record)
+            return not any("rest" in each or each.get("short") == "-h" for each in entries)
+        command = self.app.commands.try_loading(route)
+        return not (isinstance(command, Command) and command.takes_help_flags())
+
+    def parse_for(
+        self, match: RouteMatch, tokens: list[str | None], ctx: CallContext
+    ) -> ArgvArguments:
+        """Parse the tokens for one command, and settle which global flags were meant for us."""
+        app = self.app
+        ctx.command_name = route_name(str(match.route))
+        arguments = ArgvArguments(app.argv_command(str(match.route)), app.program)
+        command = arguments.command
         ArgvParser(arguments, tokens).parse()
-        if "--help" in arguments.built_in and not self.wants_help:  # as in `-vh`
-            self.wants_help = True
-            return self.parse(ctx)
+        if command.takes_help_flags():
+            self.find_global_flags(self.argv[: len(self.argv) - arguments.rest_length])
+            if "-h" in command.flags:  # alone, it is incomplete, and so it can only be ours
+                is_alone = [token for token in tokens if token is not None] == ["-h"]
+                is_ours = is_alone and command.flags["-h"].width > 0
+                self.wants_help = is_ours or "--help" in self.long_flags
+        self.wants_lines &= "--json-lines" not in command.flags  # unless the command has one
+        ctx.json = self.wants_json()
         if "--json" in arguments.built_in and "--json-lines" in arguments.built_in:
             arguments.problems.add(
                 "--json-lines cannot be used with --json.", "Give one of the two."
             )
-        for name, value in segments.items():
-            arguments.set_value(
-                arguments.command.parameters[name], value, ValueOrigin("argv", f"<{name}>")
-            )
+        for name, value in match.segments.items():
+            arguments.set_value(command.parameters[name], value, ValueOrigin("argv", f"<{name}>"))
             if not value:  # most likely an unset shell variable
                 arguments.problems.add(f"<{name}> is empty.")
         if arguments.unexpected and app.router.has_children(match.name):

@@ -14,12 +14,14 @@ from ..describe.records import (
     ArgumentRecord,
     CommandRecord,
     CommandSummary,
+    argument_records,
     argv_form,
     command_record,
     deprecation_notice,
     json_key,
     record_route,
     result_keys,
+    shown_arguments,
 )
 from ..parse.router import MAX_LISTED_COMMANDS
 from ..run.app import App
@@ -48,7 +50,14 @@ def help_text(
         flags = [flag for record in listing.records[:1] for flag in record["flags"]]
         shared = [flag for flag in flags if is_shared_at(flag, topic)]
         return group_help(app, topic, listing.groups.get(topic, ""), rows, shared, layout)
-    sections = {**command_sections(topic_record), "Commands": rows, "Global flags": global_rows()}
+    sections = {**command_sections(topic_record), "Commands": rows}
+    sections["Global flags"] = global_rows(topic_record["flags"])
+    if "single" in topic_record:
+        built_in = [
+            (" ".join(app.program.words_for(heading["name"])), heading["summary"])
+            for heading in built_in_headings(app)
+        ]
+        sections["Instead, as the first argument"] = [*built_in, ("--version", "Show the version.")]
     description = join_nonempty(
         "\n\n",
         topic_record["summary"],
@@ -58,18 +67,22 @@ def help_text(
     return help_page(description, topic_record["usage"], sections, layout)
 
 
+def built_in_headings(app: App) -> list[CommandSummary]:
+    """Return the built-in commands. A single-command program has `--help`, but no `help`."""
+    headings = app.built_in_catalog.listing().headings
+    return [each for each in headings if each["name"] != "help" or not app.program.is_single]
+
+
 def overview_text(app: App, layout: Layout) -> str:
     """Return a large program's top-level help, without importing the commands in its groups."""
     names = [route_name(route) for route in app.commands.routes()]
     groups = dict.fromkeys(name.partition(" ")[0] for name in names if " " in name)
     ungrouped = [name for name in names if name.partition(" ")[0] not in groups]
-    listing = (
-        app.catalog.listing(*ungrouped).for_argv()
-        if 0 < len(ungrouped) <= MAX_LISTED_COMMANDS
-        else None
-    )
     rows = [(f"{word} ...", app.catalog.group_summary(word)) for word in groups]
-    rows += command_rows(listing.headings, {}) if listing else [(word, "") for word in ungrouped]
+    if ungrouped:
+        own_rows = command_rows(app.catalog.listing(*ungrouped).for_argv().shown().headings, {})
+        has_room = len(own_rows) <= MAX_LISTED_COMMANDS
+        rows += [(name, summary if has_room else "") for name, summary in own_rows]
     advice = f"There are {len(names)} commands. `{app.name} GROUP --help` lists a group's commands"
     if app.built_in.surface("search"):
         advice += f", and `{app.name} help --search WORDS` finds the one for a task"
@@ -83,7 +96,7 @@ def program_flags(app: App) -> list[ArgumentRecord]:
         placeholder.forward_flags_of(app.commands.setups_of(""))
     except InvalidCommand:
         pass  # running any command will report the broken setup
-    return command_record(placeholder, app.name, environment_values())["flags"]
+    return command_record(placeholder, app.program, environment_values())["flags"]
 
 
 def group_help(
@@ -95,17 +108,15 @@ def group_help(
     layout: Layout,
 ) -> str:
     """Return the help page for the group `topic`, or for the whole program if `topic` is empty."""
-    sections = {"Commands": rows, "Shared flags": list(map(help_row, shared))}
+    sections = {"Commands": rows, "Shared flags": list(map(help_row, shown_arguments(shared)))}
     if not topic:
         about = join_nonempty("\n\n", f"{app.name} {app.version}", app.about, about)
-        sections["Built-in commands"] = command_rows(app.built_in_catalog.listing().headings, {})
+        sections["Built-in commands"] = command_rows(built_in_headings(app), {})
     sections["Global flags"] = [
-        *global_rows(),
+        *global_rows(shared),
         *([] if topic else [("-v, --version", "Show the version.")]),
     ]
-    return help_page(
-        about, join_nonempty(" ", app.name, topic, "<command> [flags]"), sections, layout
-    )
+    return help_page(about, f"{app.program.call_of(topic)} <command> [flags]", sections, layout)
 
 
 def help_page(
@@ -117,11 +128,13 @@ def help_page(
     return "\n".join(lines)
 
 
-def global_rows() -> list[tuple[str, str]]:
-    return [
-        (join_nonempty(", ", flag.short, join_nonempty(" ", name, flag.value)), flag.about)
-        for name, flag in GLOBAL_FLAGS.items()
-    ]
+def global_rows(own_flags: list[ArgumentRecord]) -> list[tuple[str, str]]:
+    taken = [flag.get("short") for flag in own_flags]
+    rows = []
+    for name, flag in GLOBAL_FLAGS.items():
+        short = None if flag.short in taken else flag.short
+        rows.append((join_nonempty(", ", short, join_nonempty(" ", name, flag.value)), flag.about))
+    return rows
 
 
 def is_shared_at(flag: ArgumentRecord, topic: str) -> bool:
@@ -133,8 +146,14 @@ def is_shared_at(flag: ArgumentRecord, topic: str) -> bool:
 def rows_with_fields(record: CommandRecord, entries: list[ArgumentRecord]) -> list[tuple[str, str]]:
     """Return the help rows for flags or positionals, with an object's keys below its flag."""
     rows = []
-    for entry in entries:
-        rows.append(help_row(entry))
+    names = {json_key(each): each["name"] for each in shown_arguments(argument_records(record))}
+    for entry in shown_arguments(entries):
+        own_key = json_key(entry)
+        groups = [group for group in record.get("exclusive") or () if own_key in group]
+        rivals = [
+            names[key] for group in groups for key in group if key != own_key and key in names
+        ]
+        rows.append(help_row(entry, rivals))
         schema = record["inputSchema"]["properties"].get(json_key(entry), {})
         schema = schema.get("items") or schema
         for key, field in schema.get("properties", {}).items():
@@ -159,7 +178,7 @@ def command_sections(record: CommandRecord) -> dict[str, Sequence[Sequence[str]]
     }
 
 
-def help_row(entry: ArgumentRecord) -> tuple[str, str]:
+def help_row(entry: ArgumentRecord, rivals: Sequence[str] = ()) -> tuple[str, str]:
     """Return the two columns of help for a flag or positional: its form and its description."""
     notes = ["required"] if entry["required"] else []
     if "segment" in entry:
@@ -171,7 +190,9 @@ def help_row(entry: ArgumentRecord) -> tuple[str, str]:
         ]
         notes.append("one of: " + ", ".join(named_choices or choices))
     if "multiple" in entry or "count" in entry:
-        notes.append("repeatable")
+        notes.append("takes all further words, flags too" if "rest" in entry else "repeatable")
+    if rivals:
+        notes.append(f"not with {' or '.join(rivals)}")
     for key in ("min", "max", "above", "below", "pattern", "env", "aliases", "default"):
         value = entry.get(key, "")
         if value not in ("", [], {}) and value is not False:

@@ -21,7 +21,13 @@ if TYPE_CHECKING:
 
 
 def run_cli(
-    *, name: str, about: str, commands: str, version: str = "", distribution: str = ""
+    *,
+    name: str,
+    about: str,
+    commands: str,
+    version: str = "",
+    distribution: str = "",
+    single: bool = False,
 ) -> int:
     """Run the program on `sys.argv`, and return its exit code.
 
@@ -33,15 +39,24 @@ def run_cli(
         commands: The package whose `COMMANDS` lists the routes, such as "my_cli.commands".
         version: The program's version. By default, the version of `distribution`.
         distribution: The name under which the program is installed. By default, `name`.
+        single: The program has one command, which callers do not name, as in `black FILE`.
     """
 
     def program_version() -> str:
         known_version = version or app.catalog.manifest().get("programVersion")
         return known_version or find_version(distribution or name, import_root())
 
-    package_commands = PackageCommands(commands)
+    package_commands = PackageCommands(commands, is_single=single)
     built_in = built_in_commands(join_nonempty(".", __spec__.parent, "surfaces"), package_commands)
-    app = App(name, about, program_version, package_commands, built_in, read_manifest_file)
+    app = App(
+        name,
+        about,
+        program_version,
+        package_commands,
+        built_in,
+        read_manifest_file,
+        is_single=single,
+    )
     if app_inspectors:
         app_inspectors.pop()(app)
         return 0

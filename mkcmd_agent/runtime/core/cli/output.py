@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from ..base.errors import process_result
+from ..base.errors import CliError, process_result
 from ..base.json_data import as_json_type, as_json_types, dump_json, json_dumper
+from ..base.media import Media, MediaResult
 from ..base.stdio import stdout_writer
 from ..context.progress import progress_bar
 from ..parse.argv_arguments import ArgvArguments
 from ..parse.field_selection import declared_keys
 from ..run.app import CallContext
-from .render import result_text
+from ..run.printed import PrintedText
+from .render import default_text, result_text
 from .streams import JsonArray, TabSeparated, TempFileBuffer
 
 TYPE_CHECKING = False
@@ -33,7 +35,9 @@ class TextOutput:
     def emit(self, item: object) -> None:
         """Write one item of a stream, with the command's `render` or as a tab-separated line."""
         if "render" in self.command.options:
-            text = with_final_newline(self.rendered(item))
+            if (rendered := self.rendered(item)) is None:
+                return
+            text = with_final_newline(rendered) or "\n"
         else:
             if self.table is None:
                 keys = declared_keys(self.command.output_schema()) or ()
@@ -42,15 +46,42 @@ class TextOutput:
         progress_bar.clear()
         self.write(text)
 
-    def rendered(self, result: object) -> str:
+    def rendered(self, result: object) -> str | None:
         return result_text(self.command, result, self.arguments.bound, self.ctx.layout)
 
     def finish(self, result: object) -> Iterable[str]:
-        return (
-            []
-            if self.command.stream_item
-            else [with_final_newline(process_result(self.rendered, result))]
-        )
+        if isinstance(result, PrintedText):
+            return result.pieces()
+        if self.command.stream_item or self.ctx.has_exited:
+            return []
+        if isinstance(result, MediaResult) and "render" not in self.command.options:
+            return self.write_media(result.items)
+        return [with_final_newline(process_result(self.rendered, result) or "")]
+
+    def write_media(self, items: list[object]) -> list[str]:
+        """Write a file's bytes, and the text beside it to stderr. A terminal gets only text."""
+        layout, files = self.ctx.layout, [item for item in items if isinstance(item, Media)]
+        if files[1:] and not layout.at_terminal:
+            message = f"The command ran, but its {len(files)} files cannot share stdout."
+            raise CliError(message, code="invalid_output", hint="Use --json to get them all.")
+        lines = []
+        for item in items:
+            if not isinstance(item, Media):
+                lines.append(default_text(process_result(as_json_types, item), layout) + "\n")
+            elif layout.at_terminal:
+                what = f"{layout.data(item.mime_type)}, {len(item.data):,} bytes"
+                lines.append(f"[{what}: redirect stdout to a file to save it]\n")
+        if layout.at_terminal or not files:
+            return lines
+        for line in lines:
+            self.ctx.log(line.removesuffix("\n"))
+        self.ctx.real_stdout.buffer.write(files[0].data)
+        return []
+
+    def printed_as_json(self, before: str, printed: PrintedText, after: str) -> Iterator[str]:
+        if self.arguments.fields:
+            self.arguments.fields.pick("".join(printed.pieces()))  # raises: text has no fields
+        return json_string(before, printed.pieces(), after, self.ctx)
 
     def close(self) -> None:
         pass
@@ -74,6 +105,8 @@ class JsonLinesOutput(TextOutput):
             if fields:
                 fields.require_seen()
             return []
+        if isinstance(result, PrintedText):
+            return self.printed_as_json("", result, "\n")
         result = process_result(as_json_type, fields.pick(result) if fields else result)
         items = result if type(result) is list else [result]
         try:
@@ -98,7 +131,10 @@ class JsonOutput(TextOutput):
     def finish(self, result: object) -> Iterable[str]:
         """Return the success envelope, as pieces of text to write in order."""
         fields = self.arguments.fields
+        if isinstance(result, PrintedText):
+            return self.printed_as_json(envelope_opening(self.ctx), result, "}\n")
         if not self.command.stream_item:
+            fields = None if self.ctx.has_exited else fields
             return [success_envelope(self.ctx, fields.pick(result) if fields else result)]
         if fields:
             fields.require_seen()
@@ -112,6 +148,15 @@ class JsonOutput(TextOutput):
 
     def close(self) -> None:
         self.overflow.close()
+
+
+def json_string(before: str, pieces: Iterable[str], after: str, ctx: CallContext) -> Iterator[str]:
+    """Yield a long text as one JSON string, between two other pieces of JSON."""
+    dump = json_dumper(ctx.needs_ascii())
+    yield f'{before}"'
+    for piece in pieces:
+        yield dump(piece)[1:-1]
+    yield f'"{after}'
 
 
 def envelope_opening(ctx: CallContext) -> str:

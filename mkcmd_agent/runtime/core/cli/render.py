@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..base.errors import CliError
 from ..base.json_data import ALWAYS_VALID, as_json_types
+from ..base.media import MediaResult
 from ..base.text import as_text, one_line
 from ..declare.commands import Command
 from ..parse.arguments import Arguments
@@ -16,14 +17,15 @@ if TYPE_CHECKING:
     from ..base.shims import JsonObject, Values
 
 
-def result_text(command: Command, result: object, values: Values, layout: Layout) -> str:
+def result_text(command: Command, result: object, values: Values, layout: Layout) -> str | None:
     """Format a result as text, with the command's `render` function if it has one."""
-    data = as_json_types(result)  # also with `render`, so that both modes refuse the same results
+    data = as_json_types(result, allow_nan=True)  # also with `render`, which may hide a wrong type
     if render := command.options.get("render"):
-        rendered = render(result, **{name: values[name] for name in command.render_names})
+        value = result.value if isinstance(result, MediaResult) else result
+        rendered = render(value, **{name: values[name] for name in command.render_names})
         if isinstance(rendered, bytes):
             raise TypeError("`render` must return text, not bytes")
-        return "" if rendered is None else str(rendered)
+        return None if rendered is None else str(rendered)
     return default_text(data, layout)
 
 
@@ -40,7 +42,7 @@ def details_text(
             if shape := arguments.command.stream_item or arguments.command.output:
                 shape.check(error.details)
             if as_json_types(error.details) == redacted:  # else it could show part of a secret
-                return result_text(arguments.command, error.details, arguments.bound, layout)
+                return result_text(arguments.command, error.details, arguments.bound, layout) or ""
         except Exception:
             pass  # the details are not a result, or `render` failed
     return default_text(redacted, layout)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import _thread
+import gc
+import io
 import os
+import stat
 import sys
 import time
 
@@ -51,6 +54,24 @@ def restore_in_forks(handlers: dict[int, Any]) -> None:
     os.register_at_fork(
         before=block_signals, after_in_parent=unblock_signals, after_in_child=restore
     )
+
+
+def close_open_files() -> None:
+    """Write out the buffers of the files that the command has left open, as a normal exit does."""
+    base = io.FileIO.__mro__[-2]  # the class behind `io.IOBase`, whose own check is slow
+    files: list[Any] = [each for each in gc.get_objects() if issubclass(type(each), base)]
+    # From the outside in: text, then layers such as gzip, then the buffer of the file itself.
+    files.sort(
+        key=lambda file: (type(file) is not io.TextIOWrapper, type(file).__module__ == "_io")
+    )
+    for file in files:
+        try:
+            # A pipe or a socket could block for ever.
+            is_on_disk = stat.S_ISREG(os.fstat(file.fileno()).st_mode) and file.fileno() > 2
+            if is_on_disk and file.writable() and type(file) is not io.FileIO:
+                file.close()
+        except Exception:  # it is closed already, or it is no real file
+            pass
 
 
 class SignalHandler:
@@ -148,6 +169,7 @@ class SignalHandler:
         number = self.number or signal.SIGINT
         self.cancellation.kill_children()
         flush_standard_streams()
+        close_open_files()
         if status is None and sys.platform != "win32":
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from ..base.json_data import as_json_types, dump_json, json_dumper
+from ..base.shims import import_module
+from ..base.stdio import PIECE_LENGTH
 from ..run.layout import Layout
 from .render import cell_text, default_text, is_flat
 
@@ -10,8 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import IO
-
-PIECE_LENGTH = 256 * 1024
 
 
 class TabSeparated:
@@ -26,7 +26,7 @@ class TabSeparated:
 
     def text(self, item: object) -> str:
         """Return the line for one item, after a header line if the item has new keys."""
-        data = as_json_types(item)
+        data = as_json_types(item, allow_nan=True)
         if type(data) is list:
             return tab_line(data)
         if type(data) is not dict:
@@ -39,7 +39,14 @@ class TabSeparated:
 
 
 def tab_line(cells: list[object]) -> str:
-    return "\t".join([cell_text(cell if is_flat(cell) else dump_json(cell)) for cell in cells])
+    return "\t".join([cell_text(cell if is_flat(cell) else nested_text(cell)) for cell in cells])
+
+
+def nested_text(cell: object) -> str:
+    try:
+        return dump_json(cell)
+    except ValueError:  # it has a NaN, which only `json` itself will spell
+        return str(import_module("json").dumps(cell, ensure_ascii=False, separators=(",", ":")))
 
 
 class JsonArray:

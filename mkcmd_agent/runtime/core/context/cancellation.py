@@ -39,10 +39,17 @@ class Cancellation:
         Inside a critical section, `wait_for` raises it a moment later instead.
         """
         self.signal_number, self.interrupted_thread = number, _thread.get_ident()
-        cancel_pending_futures()
+        self.drop_queued_work()
         self.request()
         if not any(is_active() for is_active in self.critical_sections):
             raise KeyboardInterrupt
+
+    def drop_queued_work(self) -> None:
+        """Cancel queued futures, so that leaving a `with ThreadPoolExecutor()` runs none."""
+        if futures := sys.modules.get("concurrent.futures"):
+            for candidate in gc.get_objects():
+                if type(candidate) is futures.Future:
+                    candidate.cancel()
 
     def wait_for(
         self,
@@ -72,11 +79,3 @@ class Cancellation:
         if "multiprocessing" in sys.modules:  # a pool's workers would carry on without us
             for child in sys.modules["multiprocessing"].active_children():
                 child.kill()
-
-
-def cancel_pending_futures() -> None:
-    """Cancel queued futures, so that leaving a `with ThreadPoolExecutor()` does not run them."""
-    if futures := sys.modules.get("concurrent.futures"):
-        for candidate in gc.get_objects():
-            if type(candidate) is futures.Future:
-                candidate.cancel()

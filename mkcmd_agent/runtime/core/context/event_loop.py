@@ -7,7 +7,7 @@ from .cancellation import Cancellation
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from asyncio import Runner
-    from collections.abc import Awaitable
+    from collections.abc import Awaitable, Coroutine
     from typing import Any
 
 
@@ -26,10 +26,11 @@ class EventLoop:
 
         self.runner = self.runner or asyncio.Runner()
         loop = self.runner.get_loop()
+        not_ours = {None, *asyncio.all_tasks(loop)}
         task = asyncio.ensure_future(awaitable, loop=loop)
 
-        def is_between_tasks() -> bool:  # an exception there could damage the loop
-            return loop.is_running() and asyncio.current_task(loop) is None
+        def is_between_tasks() -> bool:  # an exception would damage the loop, or an earlier task
+            return loop.is_running() and asyncio.current_task(loop) in not_ours
 
         def wait() -> Any:
             try:
@@ -53,6 +54,19 @@ class EventLoop:
                 loop.run_until_complete(asyncio.wait([task]))
             if not task.cancelled():
                 task.exception()  # it has been raised already, and asyncio would log it again
+
+    def complete(
+        self, coroutine: Coroutine[Any, Any, Any], cancellation: Cancellation, *, is_async: bool
+    ) -> Any:
+        """Return a coroutine's result. `is_async` says whether anything in it may suspend."""
+        if is_async:
+            return self.run(coroutine, cancellation)
+        # One `send` then runs it to its end. So both kinds of command share their code, and a
+        # plain one is spared importing asyncio.
+        try:
+            coroutine.send(None)
+        except StopIteration as finished:
+            return finished.value
 
     def is_running(self) -> bool:
         return self.runner is not None and self.runner.get_loop().is_running()

@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 
 from ..base.errors import InvalidCommand
+from ..base.json_data import type_name
+from ..base.media import MEDIA_PLACES
 from ..base.redaction import register_secret
 from ..base.shims import ABSENT
 from ..types.arrays import ListShape
+from ..types.media_shape import count_media
 from ..types.shape_builder import ShapeBuilder
 from ..types.shapes import Shape
 from ..types.type_hints import TypeHint
@@ -21,7 +24,7 @@ from .signature import Signature
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
+    from typing import Any, Literal
 
     from ..base.shims import JsonObject
 
@@ -47,6 +50,10 @@ class Command(UserFunction):
         self.forwarded_setups: Sequence[Setup] = ()
         self.output: Shape | None = None
         self.stream_item: Shape | None = None
+        self.returns_media = False
+        # Whether what it prints is its result: always, or only if it turns out to return None.
+        self.prints: Literal["always", "maybe"] | None = None
+        self.exclusive: list[list[Parameter]] = []
         self.render_names: list[str] = []
         self.attempt("@command", check_options, self.options)
         self.read_parameters([n for n in self.signature.by_position if n not in self.segments])
@@ -60,19 +67,40 @@ class Command(UserFunction):
             self.attempt(f"parameter `{parameter.name}`", self.check_parameter, parameter)
         self.attempt("run", self.check_segments)
         self.attempt("`render`", self.read_render)
+        if not self.problems:
+            self.attempt("`exclusive`", self.read_exclusive)
         if self.problems:
             raise InvalidCommand(self.file, ". ".join(self.problems))
 
     def read_result(self) -> None:
-        hint = self.signature.hint("return")
+        hint, builder = self.signature.hint("return"), ShapeBuilder(output=True)
         item = hint.stream_item() if hint else None
         if self.signature.yields and hint and not item:
             raise TypeError("the function yields, so annotate it with `-> Iterator[X]`")
         if item or self.signature.yields:
-            self.stream_item = ShapeBuilder(output=True).build(item or TypeHint(object, {}))
+            self.stream_item = builder.build(item or TypeHint(object, {}))
             self.output = ListShape(self.stream_item)
         elif hint:
-            self.output = ShapeBuilder(output=True).build(hint)
+            self.output = builder.build(hint)
+            self.returns_media = count_media(self.output) == builder.media_count > 0
+            if type_name(hint.type).rpartition(".")[2] in ("NoneType", "NoReturn", "Never"):
+                self.prints = "always"
+        else:
+            self.prints = "maybe"
+        if builder.media_count and not self.returns_media:
+            raise TypeError(f"{MEDIA_PLACES}; write `-> Media` or `-> list[Media | str]`")
+
+    def read_exclusive(self) -> None:
+        for names in self.options.get("exclusive", ()):
+            if isinstance(names, str) or len(set(names)) < 2:
+                raise TypeError('each entry must name two or more parameters, as in [("a", "b")]')
+            for name in names:
+                parameter = self.parameters.get(name)
+                if parameter is None or parameter.param.secret:
+                    raise TypeError(f"`{name}` is not a parameter that a caller can give")
+                if parameter.default is ABSENT or parameter.flag.required:
+                    raise TypeError(f"`{name}` is required, so give it a default such as None")
+            self.exclusive.append([self.parameters[name] for name in names])
 
     def read_render(self) -> None:
         """Record which of the command's parameters the `render` function also takes."""
@@ -105,7 +133,7 @@ class Command(UserFunction):
                 raise TypeError(
                     f"{flag} is not a valid flag; `short` must be one letter, and `name` one word"
                 )
-            if self.is_built_in_flag(flag) and flag != "--json-lines":
+            if self.is_built_in_flag(flag) and flag not in ("--json-lines", "-h"):
                 raise TypeError(f"conflicts with the built-in {flag} flag; {fix}")
             if flag in self.flags:
                 other = self.flags[flag].parameter.name
@@ -118,15 +146,19 @@ class Command(UserFunction):
             self.by_key[new.key] = new
 
     def forward_flags_of(self, setups: Sequence[Setup]) -> None:
-        """Accept the flags of these setups too, except where they conflict with this command's."""
         self.forwarded_setups = setups
-        for parameter in (each for setup in setups for each in setup.own.values()):
-            try:
-                if not parameter.param.secret:
-                    self.add(parameter)
-                    self.forwarded.append(parameter.name)
-            except TypeError:
-                pass
+        for setup in setups:
+            for parameter in setup.own.values():
+                self.forward(parameter)
+
+    def forward(self, parameter: Parameter) -> None:
+        """Accept the flag of a setup's parameter too, unless it conflicts with this command's."""
+        try:
+            if not parameter.param.secret:
+                self.add(parameter)
+                self.forwarded.append(parameter.name)
+        except TypeError:
+            pass
 
     def check_parameter(self, parameter: Parameter) -> None:
         """Check the rules that depend on the command's other parameters."""
@@ -135,7 +167,7 @@ class Command(UserFunction):
         if self.secrets and parameter.param.mcp is None and parameter.may_redirect_a_secret():
             parameter.on_mcp = False
         has_source = parameter.param.env or parameter.default is not ABSENT
-        can_be_set = parameter.on_mcp or has_source or parameter.shared_by == ""
+        can_be_set = parameter.on_mcp or has_source or parameter.shared_by is not None
         if not can_be_set and self.options.get("mcp") is not False:
             raise TypeError(
                 "it is required, but left out of the MCP tool; give it a default, or"
@@ -150,7 +182,13 @@ class Command(UserFunction):
             if is_unfit or name not in self.signature.names or name in self.injected:
                 raise TypeError(f"the route has <{name}>, so add a parameter such as `{name}: str`")
 
+    def takes_help_flags(self) -> bool:
+        """Whether `-h` or `--help` may be the command's own flag, or one of its arguments."""
+        return "-h" in self.flags or any(each.flag.rest for each in self.positionals)
+
     def output_schema(self) -> JsonObject:
+        if self.prints == "always":
+            return {"type": ["string", "null"]}
         return self.output.schema(output=True) if self.output else {}
 
     def register_secrets(self) -> None:

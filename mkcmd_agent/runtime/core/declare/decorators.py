@@ -8,7 +8,7 @@ from ..base.shims import TypedDict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from typing import Any, TypeVar, Unpack, overload
 
 
@@ -20,12 +20,15 @@ class Options(TypedDict, total=False):
     render: Callable[..., object]
     map_input: Callable[[dict[str, Any]], dict[str, Any]]
     confirm: bool | Callable[[dict[str, Any]], bool]
+    exclusive: Sequence[Sequence[str]]
     deprecated: bool | str
     tool: str
     read_only: bool
     destructive: bool
     idempotent: bool
     open_world: bool
+    concurrent: bool
+    hidden: bool
     mcp: bool
     cli: bool
 
@@ -36,11 +39,11 @@ OPTION_TYPES: dict[str, tuple[str, ...]] = {
     "render": ("function",),
     "map_input": ("function",),
     "confirm": ("bool", "function"),
+    "exclusive": ("list", "tuple"),
     "deprecated": ("bool", "str"),
     "tool": ("str",),
-    **dict.fromkeys(
-        ["read_only", "destructive", "idempotent", "open_world", "mcp", "cli"], ("bool",)
-    ),
+    **dict.fromkeys(["read_only", "destructive", "idempotent", "open_world"], ("bool",)),
+    **dict.fromkeys(["concurrent", "hidden", "mcp", "cli"], ("bool",)),
 }
 
 if TYPE_CHECKING:
@@ -63,12 +66,15 @@ def command(run: Any = None, /, **options: Any) -> Any:
         render: A function that turns the result into the text that people see.
         map_input: A function that adjusts the command line's arguments before they are validated.
         confirm: Require `--yes`: always, or when this function of the arguments returns true.
+        exclusive: Groups of parameters of which a caller may give only one: `[("a", "b")]`.
         deprecated: True, or a note that says what to use instead.
         tool: The name of the MCP tool, if not the command's words joined by `_`.
         read_only: The command changes nothing, so it may run in read-only mode.
         destructive: The command may destroy data. It then requires `--yes` by default.
         idempotent: Running it twice has the same effect as running it once.
         open_world: The command talks to outside systems, such as a web API.
+        concurrent: It shares no memory with other calls, so an MCP server may run it beside them.
+        hidden: Leave it out of help, search and completions. It can still be called.
         mcp: False leaves the command out of the MCP server.
         cli: False makes it an MCP tool only.
     """
@@ -90,24 +96,39 @@ def command(run: Any = None, /, **options: Any) -> Any:
     return attach if run is None else attach(run)
 
 
-def setup(function: Run) -> Run:
+if TYPE_CHECKING:
+
+    @overload
+    def setup(function: Run, /) -> Run: ...
+    @overload
+    def setup(*, once: bool = False) -> Callable[[Run], Run]: ...
+
+
+def setup(function: Any = None, /, *, once: bool = False) -> Any:
     """Mark a function that runs before each command of a group, or of the whole program.
 
     Put it in the group's `__init__.py`. Its parameters become flags of those commands. A command
     gets its result by declaring a parameter of the same type. If it yields, the code after `yield`
     runs when the command ends.
+
+    Args:
+        once: On MCP, run it before the first call only, and clean up when the server stops.
     """
-    vars(function)["__setup__"] = True
-    return function
+
+    def mark(function: Any) -> Any:
+        vars(function)["__setup__"] = {"once": once}
+        return function
+
+    return mark if function is None else mark(function)
 
 
 def merge_options(inner: dict[str, Any], outer: dict[str, Any]) -> dict[str, Any]:
-    """Merge the options of two decorators. Examples and errors add up; otherwise the outer wins."""
+    """Merge the options of two decorators. Lists and errors add up; otherwise the outer wins."""
     options = inner | outer
     for name in inner.keys() & outer.keys():
         if name == "errors":
             options[name] = inner[name] | outer[name]
-        elif name == "examples" and not isinstance(outer[name], str):
+        elif name in ("examples", "exclusive") and not isinstance(outer[name], str):
             options[name] = [*outer[name], *inner[name]]
     return options
 

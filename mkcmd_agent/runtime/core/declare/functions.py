@@ -103,6 +103,7 @@ class Setup(UserFunction):
     def __init__(self, group: str, run: Any, outer: Sequence[Setup]) -> None:
         super().__init__(run, Signature(run), outer)
         self.provides: type | None = None
+        self.is_once: bool = run.__setup__["once"]
         self.read_parameters([])
         self.attempt("the return type", self.read_result)
         if self.signature.by_position or self.signature.varargs_name:
@@ -112,6 +113,17 @@ class Setup(UserFunction):
         for parameter in self.own.values():
             parameter.shared_by = group
             parameter.on_mcp = parameter.in_json_input = bool(parameter.param.mcp)
+        needs = [each for each in outer if each.provides in self.injected.values()]
+        if self.is_once and any(not each.is_once for each in needs):
+            self.problems.append(
+                "it has `once=True`, so it cannot take the result of a setup that runs for each"
+                " call; give that one `once=True` too"
+            )
+        if self.is_once and any(parameter.on_mcp for parameter in self.own.values()):
+            self.problems.append(
+                "it has `once=True`, so later calls could not change its parameters; remove"
+                " Param(mcp=True)"
+            )
 
     def read_result(self) -> None:
         """Record the class that the setup returns or yields, by which commands ask for

@@ -14,6 +14,7 @@ from .commands import Command
 from .functions import Setup
 from .parameters import ParameterFlag
 from .routes import (
+    BUILT_IN_WORDS,
     CORE_ROUTES,
     is_in_group,
     module_key,
@@ -168,8 +169,9 @@ class CommandSource:
 class PackageCommands(CommandSource):
     """The modules of a package whose `COMMANDS` lists their routes."""
 
-    def __init__(self, package: str) -> None:
+    def __init__(self, package: str, *, is_single: bool = False) -> None:
         super().__init__(package)
+        self.is_single = is_single
         self.registry: Sequence[str] | None = None
         self.by_module: dict[str, list[str]] = {}
         self.setups: dict[str, list[Setup]] = {}
@@ -180,6 +182,12 @@ class PackageCommands(CommandSource):
             routes = getattr(module, "COMMANDS", None)
             if not isinstance(routes, (list, tuple)) or not set(map(type, routes)) <= {str}:
                 raise InvalidCommand(str(module.__file__), "COMMANDS must be a list of strings")
+            if self.is_single and (len(routes) != 1 or " " in routes[0]):
+                problem = (
+                    "a single-command program needs one route, of one word; for sub-commands,"
+                    " remove `single=True` from __main__.py"
+                )
+                raise InvalidCommand(str(module.__file__), problem)
             self.registry = routes
         return self.registry
 
@@ -206,7 +214,12 @@ class PackageCommands(CommandSource):
                 str(module.__file__),
                 "a command's module cannot have a `@setup`; move it to a group's __init__.py",
             )
-        return Command(route, run, signature, self.setups_of(group))
+        command = Command(route, run, signature, self.setups_of(group))
+        for word in BUILT_IN_WORDS if self.is_single else ():
+            if word == route or f"--{word}" in command.flags:
+                problem = f"`{word}` conflicts with the built-in --{word}; rename it"
+                raise InvalidCommand(command.file, problem)
+        return command
 
     def setups_of(self, group: str) -> list[Setup]:
         """Return the setups that run for the commands of a group, outermost first."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..base.json_data import OutputError, as_json_types, strings_in
-from ..base.paths import path_from_text
+from ..base.paths import expand_home, path_from_text
 from ..base.shims import ABSENT
 from ..types.arrays import ListShape
 from ..types.foreign_markers import is_pydantic_field, reject_marker_as_default
@@ -86,6 +86,19 @@ class Parameter:
             )
         if self.file_flag and self.is_boolean_flag:
             raise TypeError("`from_file` does not work on a bool; remove it")
+        for name in filter(None, [self.flag.name, *(self.flag.aliases or ())]):
+            if name.startswith("-") and not name.startswith("--"):
+                raise TypeError(
+                    f"`name` and `aliases` are long flags, so {name} would become -{name}; for"
+                    f" one letter, write Flag(short={name[1:2]!r})"
+                )
+        if self.flag.rest and not (self.positional and self.repeats):
+            raise TypeError("`rest` works only on a list that is positional (before a `/`)")
+        has_source = self.default is not ABSENT or self.param.env or self.flag.default is not None
+        if self.flag.hidden and (self.flag.required or not has_source):
+            raise TypeError(
+                "it is required, so help must show it; remove `hidden`, or add a default"
+            )
         if self.positional and (self.short or self.aliases):
             raise TypeError("a positional cannot have `short` or `aliases`; move it after the `/`")
         if self.flag.required and self.flag.default is not None:
@@ -113,7 +126,12 @@ class Parameter:
 
             return deepcopy(default)
         if self.item.label == "path" and str(default).startswith("~"):
-            return path_from_text(type(default), str(default))
+            is_text = isinstance(default, str)
+            return (
+                expand_home(str(default))
+                if is_text
+                else path_from_text(type(default), str(default))
+            )
         return default
 
     def flag_width(self) -> int:

@@ -8,11 +8,31 @@ if TYPE_CHECKING:
 
 MAX_ROUTE_WORDS = 16
 CORE_ROUTES = ["describe", "help"]
+# In a single-command program, these are flags: `--describe`.
+BUILT_IN_WORDS = ("describe", "completions", "mcp", "skill")
 NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789-"
 # Python's lowercase keywords. Importing `keyword` would slow each call.
 KEYWORDS = """and as assert async await break class continue def del elif else except finally for
     from global if import in is lambda nonlocal not or pass raise return try while with
     yield""".split()
+
+
+class Program:
+    """A program's name, and how a caller names each of its commands."""
+
+    def __init__(self, name: str, *, is_single: bool = False) -> None:
+        self.name, self.is_single = name, is_single
+
+    def words_for(self, route: str) -> list[str]:
+        """Return the arguments that select a route. The only command needs none."""
+        words = route.split()
+        if not (self.is_single and words):
+            return words
+        return [f"--{words[0]}", *words[1:]] if words[0] in (*BUILT_IN_WORDS, "help") else []
+
+    def call_of(self, route: str) -> str:
+        """Return what a caller types to run a route, such as `my-cli mcp serve`."""
+        return " ".join([self.name, *self.words_for(route)])
 
 
 def is_segment(word: str) -> bool:

@@ -34,6 +34,7 @@ class Signature:
         self.options: Options = getattr(run, "__command__", Options())
         self.defaults: Values = {}
         self.bound = 0  # how many of the first parameters a `partial` or a method has filled
+        self.fixed: set[str] = set()  # the keywords that a `partial` has bound
         self.is_async = False
         self.doc: str | None = None
         while (inner := self.unwrap(run)) is not run:
@@ -53,11 +54,10 @@ class Signature:
         self.kwargs_name = (
             variable_names[named_count + bool(self.varargs_name)] if has_keywords else None
         )
-        self.names = [
-            *positional_names,
-            *filter(None, [self.varargs_name]),
-            *variable_names[code.co_argcount : named_count],
-        ]
+        keyword_names = variable_names[code.co_argcount : named_count]
+        names = [*positional_names, self.varargs_name, *keyword_names]
+        self.names = [name for name in names if name and name not in self.fixed]
+        positional_names = [name for name in positional_names if name not in self.fixed]
         self.passed_by_position = positional_names if self.varargs_name else self.by_position
         self.yields = bool(code.co_flags & IS_GENERATOR)
 
@@ -73,7 +73,7 @@ class Signature:
             )
         if kind == "functools.partial":
             self.bound += len(run.args)
-            self.defaults = run.keywords | self.defaults
+            self.fixed.update(run.keywords)
             return run.func
         if kind == "builtins.method":
             self.bound += 1

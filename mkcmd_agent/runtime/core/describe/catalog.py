@@ -7,7 +7,7 @@ from ..base.redaction import environment_values
 from ..base.shims import TypedDict
 from ..declare.commands import Command
 from ..declare.loading import CommandSource
-from ..declare.routes import parent_groups
+from ..declare.routes import Program, parent_groups
 from .records import BrokenCommand, CommandRecord, CommandSummary, command_record, tool_name
 
 TYPE_CHECKING = False
@@ -88,10 +88,17 @@ class Listing:
 
     def for_argv(self) -> Listing:
         """Return the listing without the commands that are only MCP tools."""
+        return self.without(lambda record: record.get("cli") is False)
+
+    def shown(self) -> Listing:
+        """Return the listing without the hidden commands."""
+        return self.without(lambda record: "hidden" in record)
+
+    def without(self, is_unwanted: Callable[[CommandRecord], bool]) -> Listing:
         entries = [
             entry
             for entry in self.entries
-            if isinstance(entry, BrokenCommand) or entry.get("cli") is not False
+            if isinstance(entry, BrokenCommand) or not is_unwanted(entry)
         ]
         if len(entries) == len(self.entries):
             return self
@@ -100,7 +107,7 @@ class Listing:
 
 class Catalog:
     def __init__(
-        self, program: str, commands: CommandSource, read_manifest: Callable[[], bytes | None]
+        self, program: Program, commands: CommandSource, read_manifest: Callable[[], bytes | None]
     ) -> None:
         self.program, self.commands, self.read_manifest = program, commands, read_manifest
         self.parsed: Manifest | None = None

@@ -9,7 +9,7 @@ from ..base.shims import ABSENT, TypedDict
 from ..base.text import as_text, join_nonempty, one_line
 from ..declare.commands import Command
 from ..declare.parameters import Parameter, json_or_none
-from ..declare.routes import default_tool_name, route_name
+from ..declare.routes import Program, default_tool_name, route_name
 from ..parse.field_selection import declared_keys, merged_keys
 from ..types.objects import object_schema
 from ..types.scalars import ChoiceShape
@@ -39,6 +39,8 @@ class ArgumentRecord(TypedDict, total=False):
     multiple: bool | None
     words: int | None  # how many it takes, if more than one
     count: bool | None
+    rest: bool | None
+    hidden: bool | None
     choices: list[object] | None
     choiceNames: list[str] | None
     suggestions: list[str] | None  # the fixed values in a union
@@ -89,10 +91,16 @@ class CommandRecord(CommandSummary):
     idempotent: NotRequired[bool | None]
     openWorld: NotRequired[bool | None]
     confirm: NotRequired[Literal["always", "sometimes"] | None]
+    concurrent: NotRequired[bool | None]
+    exclusive: NotRequired[list[list[str]] | None]  # groups of JSON keys
+    hidden: NotRequired[bool | None]
+    single: NotRequired[bool | None]  # it is called with no command word
     tool: NotRequired[str | None]
     mcp: NotRequired[bool | None]
     cli: NotRequired[bool | None]
     stream: NotRequired[bool | None]
+    prints: NotRequired[bool | None]
+    media: NotRequired[bool | None]
     inputSchema: JsonObject
     outputSchema: NotRequired[JsonObject | None]
 
@@ -133,7 +141,9 @@ def deprecation_notice(note: bool | str | None) -> str:
     return "Deprecated." if note is True else f"Deprecated. {note}"
 
 
-def command_record(command: Command, program: str, private: Collection[str] = ()) -> CommandRecord:
+def command_record(
+    command: Command, program: Program, private: Collection[str] = ()
+) -> CommandRecord:
     """Build a command's record. A default that contains one of the `private` texts is left out."""
     doc, options = command.docstring(), command.options
     help_by_name = dict(doc.entries)
@@ -172,13 +182,15 @@ def command_record(command: Command, program: str, private: Collection[str] = ()
         flags.append(
             {"name": "--yes", "type": "boolean", "required": False, "description": description}
         )
-    usage = [usage_word(entry) for entry in (*positionals, *flags) if "segment" not in entry]
+    has_rest = any("rest" in entry for entry in positionals)  # flags must then come before it
+    in_order = (*flags, *positionals) if has_rest else (*positionals, *flags)
+    usage = [usage_word(each) for each in in_order if each.keys().isdisjoint(["segment", "hidden"])]
     record: CommandRecord = {
         "name": command.name,
         "route": command.route if command.segments else None,
         "summary": doc.summary,
         "description": doc.description,
-        "usage": " ".join([program, command.route, *usage]),
+        "usage": " ".join([program.call_of(command.route), *usage]),
         "flags": flags,
         "positionals": positionals,
         "secrets": secrets or None,
@@ -189,11 +201,17 @@ def command_record(command: Command, program: str, private: Collection[str] = ()
         "idempotent": options.get("idempotent"),
         "openWorld": options.get("open_world"),
         "confirm": confirmation(command),
+        "concurrent": options.get("concurrent") or None,
+        "exclusive": [[each.key for each in group] for group in command.exclusive] or None,
+        "hidden": options.get("hidden") or None,
+        "single": not program.words_for(command.route) or None,
         "tool": options.get("tool"),
         "mcp": options.get("mcp"),
         "cli": options.get("cli"),
         "deprecated": options.get("deprecated") or None,
         "stream": bool(command.stream_item) or None,
+        "prints": command.prints == "always" or None,
+        "media": command.returns_media or None,
         "inputSchema": object_schema(properties, required),
         "outputSchema": command.output_schema() or None,
     }
@@ -288,6 +306,8 @@ def argument_record(
         "multiple": parameter.repeats or None,
         "words": item.width if item.width > 1 else None,
         "count": flag.count,
+        "rest": flag.rest,
+        "hidden": flag.hidden,
         "choices": list(item.members) if isinstance(item, ChoiceShape) else None,
         "choiceNames": (list(item.names) or None) if isinstance(item, ChoiceShape) else None,
         "suggestions": [text for choice in choices for text in choice.spellings] or None,
@@ -317,6 +337,10 @@ def result_keys(record: CommandRecord) -> list[str]:
 
 def argument_records(record: CommandRecord) -> list[ArgumentRecord]:
     return record["flags"] + record["positionals"]
+
+
+def shown_arguments(entries: list[ArgumentRecord]) -> list[ArgumentRecord]:
+    return [entry for entry in entries if "hidden" not in entry]
 
 
 def takes_value(flag: ArgumentRecord) -> bool:

@@ -6,6 +6,7 @@ import os
 
 from ..base.redaction import register_secret
 from ..base.shims import ABSENT
+from ..base.text import FALSE_WORDS
 from ..context.context import Context
 from ..declare.commands import Command
 from ..declare.parameters import Parameter, json_or_none
@@ -82,7 +83,7 @@ class Arguments:
         """Take the values that are still missing from the flags that `mcp serve` was given."""
         for name, value in settings.items():
             parameter = self.command.parameters.get(name)
-            if parameter and parameter.shared_by == "" and name not in self.values:
+            if parameter and parameter.shared_by is not None and name not in self.values:
                 self.set_value(parameter, value, ValueOrigin("server", parameter.spelling))
 
     def fill(self) -> None:
@@ -105,6 +106,8 @@ class Arguments:
         """
         self.command.register_secrets()
         self.fill()
+        for group in self.command.exclusive:
+            self.check_exclusive(group)
         bound = {}
         for name, parameter in self.command.parameters.items():
             value = self.values.get(name)
@@ -117,6 +120,26 @@ class Arguments:
                 self.report_missing(parameter)
         self.raise_problems()
         return bound
+
+    def check_exclusive(self, group: list[Parameter]) -> None:
+        """Record a problem if several of these are set. The caller's wins over the environment."""
+        names = [each.name for each in group if self.is_switched_on(each)]
+        by_caller = [name for name in names if name in self.named_by_caller()]
+        for name in set(names) - set(by_caller or names):
+            del self.values[name], self.origins[name]
+        first, *others = [self.origins[name].label for name in by_caller or names] or [""]
+        if others:
+            message = f"{first} cannot be used with {' or '.join(others)}."
+            self.problems.add(message, "Give only one of them.")
+
+    def is_switched_on(self, parameter: Parameter) -> bool:
+        """Whether it was given a value that means something. Models fill in nulls and defaults."""
+        value = self.values.get(parameter.name)
+        if value is None or parameter.name not in self.origins:
+            return False
+        if parameter.is_boolean_flag and not parameter.default:
+            return str(value).lower() not in FALSE_WORDS
+        return bool(value != [] and value != json_or_none(parameter.default))
 
     def convert(self, parameter: Parameter, value: object, ctx: Context) -> object:
         origin = self.origins.get(parameter.name) or ValueOrigin("argv", parameter.spelling)

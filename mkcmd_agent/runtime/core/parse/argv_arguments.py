@@ -8,6 +8,7 @@ from ..base.text import exception_text
 from ..context.context import Context
 from ..declare.commands import Command
 from ..declare.parameters import Parameter
+from ..declare.routes import Program
 from ..types.arrays import ListShape
 from .arguments import Arguments, ValueOrigin
 from .field_selection import FieldSelection
@@ -21,9 +22,11 @@ if TYPE_CHECKING:
 
 
 class ArgvArguments(Arguments):
-    def __init__(self, command: Command, program: str) -> None:
+    def __init__(self, command: Command, program: Program) -> None:
         super().__init__(command)
-        self.fallback_hint = f"Run `{program} {command.name} --help`."
+        self.fallback_hint = f"Run `{program.call_of(command.name)} --help`."
+        self.program = program
+        self.rest_length = 0  # how many of the last words a `rest` list has taken
         self.built_in: dict[str, str] = {}  # the global flags and --yes, with any value
         self.unexpected: list[str] = []  # positionals that no parameter takes
         self.fields: FieldSelection | None = None

@@ -12,6 +12,7 @@ from ..declare.flag_syntax import (
     split_short_flags,
 )
 from ..declare.parameters import ParameterFlag
+from ..declare.routes import BUILT_IN_WORDS
 from ..types.scalars import ChoiceShape
 from .arguments import ValueOrigin
 from .argv_arguments import ArgvArguments
@@ -36,6 +37,7 @@ class ArgvParser:
         """Read all tokens into `self.arguments`, and record each problem instead of raising."""
         tokens = self.tokens
         words: list[str] = []
+        has_rest = any(parameter.flag.rest for parameter in self.command.positionals)
         while tokens:
             token = tokens.pop()
             if token == "--":
@@ -50,7 +52,15 @@ class ArgvParser:
                 self.hint_at_double_dash(token)
             elif token is not None:
                 words.append(token)
+                if has_rest and len(words) > self.words_before_rest():
+                    self.arguments.rest_length = len(tokens)
+                    words += [word for word in reversed(tokens) if word is not None]
+                    break
         self.place_positionals(words)
+
+    def words_before_rest(self) -> int:
+        others = self.command.positionals[:-1]
+        return sum(each.shape.width for each in others if each.name not in self.arguments.values)
 
     def place_positionals(self, words: list[str]) -> None:
         """Assign the words to the positional parameters in order, and report any extra words."""
@@ -149,7 +159,9 @@ class ArgvParser:
                 values[parameter.name] = values.get(parameter.name, 0) + 1
         elif not spelling.width:
             if self.check_no_value(flag, attached, f", or --no-{parameter.word} to turn it off"):
-                self.arguments.set_value(parameter, not spelling.negates, origin)
+                is_on = not spelling.negates
+                if values.get(parameter.name) is not is_on:  # saying the same twice is no error
+                    self.arguments.set_value(parameter, is_on, origin)
         elif (value := self.take_flag_words(spelling, attached)) is not None:
             if not parameter.repeats or flag == parameter.file_flag:
                 self.arguments.set_value(parameter, value, origin)
@@ -236,6 +248,8 @@ class ArgvParser:
 
     def hint_for_common_flag(self, flag: str, following: str | None) -> str | None:
         """Return a hint for a flag that other programs have, such as `--format json`."""
+        if self.arguments.program.is_single and flag[2:] in BUILT_IN_WORDS:
+            return f"{flag} must be the first argument."
         if flag in ("--format", "--output", "--output-format", "-o", "-f") and following:
             if following.lower() in ("json", "jsonl", "ndjson"):
                 return "Use --json." if following.lower() == "json" else "Use --json-lines."
@@ -252,7 +266,11 @@ class ArgvParser:
         if hint := self.hint_for_common_flag(flag, following):
             return self.problems.add(f"Unknown flag: {quote(flag)}.", hint)
         command_flags = self.command.flags
-        known = [text for text, spelling in command_flags.items() if not spelling.negates]
+        known = [
+            text
+            for text, spelling in command_flags.items()
+            if not (spelling.negates or spelling.parameter.flag.hidden)
+        ]
         known += filter(self.command.is_built_in_flag, ["--yes", *GLOBAL_FLAGS])
         intended_flag = self.problems.add_unknown(
             "flag", flag, known, self.intended_long_flag(flag)

@@ -6,7 +6,7 @@ from ..base.errors import UsageError
 from ..base.redaction import quote
 from ..base.text import closest_match, join_nonempty
 from ..declare.loading import BuiltInCommands, CommandSource
-from ..declare.routes import is_in_group, parent_groups, route_name
+from ..declare.routes import Program, is_in_group, parent_groups, route_name
 from .route_tree import RouteMatch, RouteNode, match_words
 
 TYPE_CHECKING = False
@@ -17,7 +17,7 @@ MAX_LISTED_COMMANDS = 40  # commands
 
 
 class Router:
-    def __init__(self, program: str, own: CommandSource, built_in: BuiltInCommands) -> None:
+    def __init__(self, program: Program, own: CommandSource, built_in: BuiltInCommands) -> None:
         self.program, self.own, self.built_in = program, own, built_in
         self.trees: dict[str, RouteNode] = {}  # a tree for each first word, built when it is needed
 
@@ -45,7 +45,7 @@ class Router:
         return any(name in parent_groups(route_name(route)) for route in self.own.routes())
 
     def help_hint(self, group: str) -> str:
-        return f"Run `{join_nonempty(' ', self.program, group)} --help` for the commands."
+        return f"Run `{self.program.call_of(group)} --help` for the commands."
 
     def suggestion(self, group: str, words: list[str], previous: str | None = None) -> str:
         """Return a hint for `words`, the first of which is not a command in `group`.
@@ -84,7 +84,7 @@ class Router:
             intended = closest_match(words[0], [rest[0] for rest in names_in_group if rest])
         hint = self.help_hint(group)
         if search and not intended and len(names) > MAX_LISTED_COMMANDS:
-            hint = f"Run `{self.program} help --search WORDS` to find the command."
+            hint = f"Run `{self.program.name} help --search WORDS` to find the command."
         return join_nonempty(" ", intended and f"Did you mean {intended}?", hint)
 
     def unknown_command(

@@ -11,15 +11,17 @@ from ..context.context import Context
 from ..context.event_loop import EventLoop
 from ..declare.commands import Command
 from ..declare.loading import BuiltInCommands, CommandSource
+from ..declare.routes import Program
 from ..describe.catalog import Catalog, Listing
 from ..parse.router import Router
 from .layout import Layout
+from .printed import PrintedText
 from .running_command import RunningCommand
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TextIO
+    from typing import Any, TextIO
 
     from ..base.shims import Values
 
@@ -45,15 +47,18 @@ class App:
         commands: CommandSource,
         built_in: BuiltInCommands,
         read_manifest: Callable[[], bytes | None] = no_manifest,
+        *,
+        is_single: bool = False,
     ) -> None:
         self.name, self.about, self.find_version = name, about, find_version
         self.env_prefix = env_prefix(name)
         self.commands, self.built_in = commands, built_in
-        self.router = Router(name, commands, built_in)
+        self.program = Program(name, is_single=is_single)
+        self.router = Router(self.program, commands, built_in)
         self.catalog = Catalog(
-            name, commands, no_manifest if self.setting("LIVE") else read_manifest
+            self.program, commands, no_manifest if self.setting("LIVE") else read_manifest
         )
-        self.built_in_catalog = Catalog(name, built_in, no_manifest)
+        self.built_in_catalog = Catalog(self.program, built_in, no_manifest)
 
     @property
     def version(self) -> str:
@@ -78,9 +83,8 @@ class App:
         source = self.built_in if self.built_in.offers(route) else self.commands
         loaded = source.load(route)
         if loaded.options.get("cli") is False:
-            raise UsageError(
-                f"`{loaded.name}` is only an MCP tool.", f"Run `{self.name} mcp serve`."
-            )
+            hint = f"Run `{self.program.call_of('mcp serve')}`."
+            raise UsageError(f"`{loaded.name}` is only an MCP tool.", hint)
         return loaded
 
     def argv_listing(self, topic: str = "") -> Listing:
@@ -109,6 +113,9 @@ class CallContext(Context):
         self.command_name: str | None = None  # for the envelope
         self.event_loop, self.layout = EventLoop(), Layout()
         self.has_begun_to_write = False  # a command that is not read-only has started
+        self.has_exited = False  # it has ended with `sys.exit(0)`, and so has no result
+        self.printed: PrintedText | None = None
+        self.lifespan: Any = None  # an MCP worker's, which keeps the results of `once` setups
         self.items_sent = 0  # of a stream
         self.forwarded: Values = {}  # the program's flags that `mcp serve` was given, as text
 

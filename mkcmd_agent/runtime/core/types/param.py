@@ -20,6 +20,7 @@ class Param:
         secret: Read it only from `env`, and hide its value in errors and logs.
         mcp: False leaves it out of the MCP tool. True adds a parameter that would be left out.
         parse: A function that converts the caller's text, for a type that is not supported.
+        path: For a str: treat it as a Path is treated, but keep its spelling, such as a final `/`.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class Param:
         secret: bool = False,
         mcp: bool | None = None,
         parse: Callable[[str], object] | None = None,
+        path: bool = False,
         **unknown: Never,
     ) -> None:
         if unknown:
@@ -47,6 +49,7 @@ class Param:
         self.secret = secret or None  # None does not override the Param of a type alias
         self.mcp = mcp
         self.parse = parse
+        self.path = path or None
 
 
 class Flag:
@@ -63,6 +66,8 @@ class Flag:
         from_file: Also accept `--NAME-file PATH`, which reads the value from a file or stdin.
         count: For an int: count how often the flag is given, as in `-vvv`.
         verbatim: For a list: each word is one item, even if it is a JSON array.
+        rest: For the last positional list: it takes every word from its first on, flags too.
+        hidden: Leave it out of help, search and completions.
     """
 
     def __init__(
@@ -75,6 +80,8 @@ class Flag:
         from_file: bool = False,
         count: bool = False,
         verbatim: bool = False,
+        rest: bool = False,
+        hidden: bool = False,
     ) -> None:
         self.name = name
         self.short = short
@@ -84,3 +91,5 @@ class Flag:
         self.from_file = from_file or None
         self.count = count or None
         self.verbatim = verbatim or None
+        self.rest = rest or None
+        self.hidden = hidden or None

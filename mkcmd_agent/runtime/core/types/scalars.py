@@ -15,7 +15,7 @@ from ..base.json_data import (
     is_finite,
     type_name,
 )
-from ..base.paths import is_stdout_path, path_from_text
+from ..base.paths import expand_home, is_stdout_path, path_from_text
 from ..base.shims import import_module
 from ..base.text import FALSE_WORDS, TRUE_WORDS, as_text
 from .shapes import InputConverter, InputError, Shape
@@ -129,6 +129,21 @@ class ScalarShape(Shape):
         except (ValueError, ArithmeticError):
             return False
         return usual_spelling == text or self.label not in OUTPUT_FORMATS
+
+
+class PathTextShape(ScalarShape):
+    """A str with `Param(path=True)`: a path that keeps its spelling."""
+
+    def __init__(self) -> None:
+        super().__init__(str)
+        self.label, _, self.expects = SCALARS["pathlib.Path"]
+        self.has_format = True
+
+    def parse(self, value: Any) -> Any:
+        text = super().parse(value)
+        if not text or "\0" in text:
+            raise ValueError
+        return expand_home(text)
 
 
 def number_as_text(value: object) -> object:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from ..base.json_data import type_name
+from ..base.media import Media, foreign_content_problem
 from .arrays import ListShape, TupleShape
 from .foreign_markers import (
     is_pydantic_field,
@@ -13,10 +14,11 @@ from .foreign_markers import (
     reject_marker_as_default,
 )
 from .limits import LimitedShape
+from .media_shape import MediaShape
 from .objects import ObjectShape
 from .param import Flag
 from .pydantic_shapes import PydanticShape
-from .scalars import SCALARS, ChoiceShape, CustomShape, ScalarShape
+from .scalars import SCALARS, ChoiceShape, CustomShape, PathTextShape, ScalarShape
 from .shapes import AnyShape, Shape
 from .type_hints import TypeHint, substituted, type_bindings
 from .unions import UnionShape
@@ -42,6 +44,7 @@ class ShapeBuilder:
     def __init__(self, *, output: bool) -> None:
         self.output = output
         self.objects: dict[object, Shape] = {}  # by class, since a class may refer to itself
+        self.media_count = 0
 
     def build(self, hint: TypeHint) -> Shape:
         for extra in () if self.output else hint.extras:
@@ -50,6 +53,10 @@ class ShapeBuilder:
         own_shapes = [extra for extra in hint.extras if isinstance(extra, Shape)]
         if param.parse:
             shape: Shape = CustomShape(param.parse, hint.type)
+        elif param.path:
+            if hint.type is not str:
+                raise TypeError("`path` works only on a str; for a list, put it on the item type")
+            shape = PathTextShape()
         elif own_shapes and not self.output:  # such as client.py's `Number`
             shape = own_shapes[-1]
         elif not self.output and (constraints := hint.constraints()):
@@ -95,6 +102,11 @@ class ShapeBuilder:
         is_class = isinstance(kind, type)
         if f"{package}.{name}" in SCALARS:
             return ScalarShape(kind)
+        if kind is Media and self.output:
+            self.media_count += 1
+            return MediaShape()
+        if self.output and (problem := foreign_content_problem(kind)):
+            raise TypeError(problem)
         if hint.members:
             return UnionShape([self.nested(member, hint.scope) for member in hint.members])
         if kind is object or name in ("Any", "NoReturn", "Never"):

@@ -15,7 +15,7 @@ from ...core import (
     dump_json,
     tool_name,
 )
-from .serve import root_folder, shared_flags
+from .serve import add_group_flags, root_folder, shared_flags
 
 MAX_DIRECT_TOOLS = 100
 FILES = {
@@ -39,8 +39,8 @@ def run(
     import json
 
     app = ctx.app
-    program, *args = [*launch_command(app.name), "mcp", "serve", "--root", root_folder(root)]
-    args += shared_tokens(ctx)
+    program, *args = [*launch_command(app.name), *app.program.words_for("mcp serve")]
+    args += ["--root", root_folder(root), *shared_tokens(ctx)]
     if ctx.read_only:  # the host may not pass the READ_ONLY variable to the server
         args.append("--read-only")
     tools = list(filter(tool_name, app.catalog.listing().records))
@@ -69,7 +69,9 @@ def run(
 def shared_tokens(ctx: CallContext) -> list[str]:
     """Return the setup's flags that `mcp config` was given, as arguments for `mcp serve`."""
     parameters, tokens = ctx.app.built_in.load("mcp config").parameters, []
-    for name, value in shared_flags(ctx, "mcp config").items():
+    given = shared_flags(ctx, "mcp config")
+    add_group_flags(ctx.app, "mcp serve", [parameters[name].spelling for name in given])
+    for name, value in given.items():
         parameter = parameters[name]
         if name not in ctx.app.built_in.load("mcp serve").forwarded:
             message = f"The setup's {parameter.spelling} conflicts with a flag of `mcp serve`."

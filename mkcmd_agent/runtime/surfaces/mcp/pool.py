@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from collections import deque
+from collections import OrderedDict
 from contextlib import suppress
 
 from ...core import (
@@ -28,37 +28,46 @@ if TYPE_CHECKING:
     from ...core import JsonObject
 
 MAX_READERS = 8
+# Calls that a host has sent together must all fail, so the first one's reply waits for the others.
+STATE_LOST_SECONDS = 0.25
 
 
 class Job:
     """One call of a command. The protocol's subclass is told of its progress and its result."""
 
-    def __init__(self, route: str, arguments: JsonObject, *, may_write: bool) -> None:
-        self.route, self.arguments, self.may_write = route, arguments, may_write
-        self.wants_progress = self.cancelled = False
+    def __init__(
+        self, route: str, arguments: JsonObject, *, may_write: bool, is_concurrent: bool
+    ) -> None:
+        self.route, self.arguments = route, arguments
+        self.may_write, self.is_concurrent = may_write, is_concurrent
+        self.wants_progress = self.cancelled = self.has_hidden_secret = False
+        self.lanes: list[Lane] = []
         self.worker: WorkerProcess | None = None
 
     def progress(self, done: float, total: float | None, message: str) -> None:
         raise NotImplementedError
 
     def add_piece(self, data: bytes) -> None:
-        """Receive the next part of the JSON of a long stream's result."""
+        """Receive the next part of a long result."""
         raise NotImplementedError
 
     def finish(self, kind: str, data: bytes) -> None:
-        """Receive the outcome, exactly once. `kind` is "result" or "error"; `data` is its JSON."""
+        """Receive the outcome, exactly once. worker.py lists the kinds, and `data` is JSON."""
         raise NotImplementedError
 
 
 class Launcher:
     """Starts workers, each by running this program again with the same interpreter and options."""
 
-    def __init__(self, root: str, read_only: bool, shared_flags: JsonObject) -> None:
+    def __init__(
+        self, words: list[str], root: str, read_only: bool, shared_flags: JsonObject
+    ) -> None:
         self.settings = (root, read_only, shared_flags)
+        self.secret_variables: list[str] = []
         self.folder, self.environment = os.getcwd(), dict(os.environ)
         interpreter_arguments = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv) + 1]
         is_frozen = getattr(sys, "frozen", False)
-        self.argv = [sys.executable, *([] if is_frozen else interpreter_arguments), "mcp", "serve"]
+        self.argv = [sys.executable, *([] if is_frozen else interpreter_arguments), *words]
 
     def launch(self, pipes: list[int]) -> Popen[Any]:
         """Start a worker process that inherits these pipe descriptors."""
@@ -82,12 +91,12 @@ class Launcher:
 class WorkerProcess:
     """The server's handle on one worker, with a thread that reads the worker's messages."""
 
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, *, is_main: bool) -> None:
         import pickle  # only now, as it would slow the start of the server
 
         self.pool, self.pickle = pool, pickle
         self.job: Job | None = None
-        self.job_number = 0
+        self.job_number, self.has_answered = 0, False
         self.only_route: str | None = None  # set once its imports have changed the environment
         self.deadline: threading.Timer | None = None
         self.programs: set[int] = set()  # the pids of its running `ctx.exec` children
@@ -103,7 +112,7 @@ class WorkerProcess:
         finally:
             os.close(cancellations)
             os.close(lifeline)
-        self.send(pool.launcher.settings)
+        self.send((*pool.launcher.settings, pool.launcher.secret_variables, is_main))
         self.listener = threading.Thread(target=self.listen, daemon=True)
         self.listener.start()
 
@@ -139,7 +148,7 @@ class WorkerProcess:
     def kill_if_still_running(self, job: Job) -> None:
         with self.pool.lock:
             if self.job is job:
-                self.pool.workers.discard(self)  # so that it gets no other job
+                self.pool.forget(self)  # so that it gets no other job
                 self.kill()
 
     def kill(self) -> None:
@@ -164,12 +173,15 @@ class WorkerProcess:
                     self.job.progress(*parts)
                 elif kind == "piece":
                     self.job.add_piece(*parts)
+                elif kind == "secret":
+                    self.job.has_hidden_secret = True
                 elif parts[1] in (RETIRE, KILL):
                     final_outcome = kind, parts[0]  # the reply waits until the worker has ended
                     if parts[1] == RETIRE:
                         self.wait_for_exit()
                 else:
                     self.only_route = self.job.route if parts[1] == REUSE_FOR_SAME else None
+                    self.has_answered = True
                     self.pool.release(self, kind, parts[0])
                 del parts
         except Exception:  # it has died, perhaps in the middle of a message
@@ -179,11 +191,11 @@ class WorkerProcess:
         self.pool.reap(self, *(final_outcome or self.crash_report()))
 
     def wait_for_exit(self) -> None:
-        """Give the worker a second to run its exit handlers."""
+        """Give the worker some time to clean up."""
         import subprocess
 
         try:
-            self.process.wait(1)
+            self.process.wait(GRACE_SECONDS)
         except subprocess.TimeoutExpired:
             pass
 
@@ -215,58 +227,133 @@ class Lane:
 
     def __init__(self, width: int) -> None:
         self.free = width
-        self.waiting: deque[Job] = deque()
+        self.waiting: OrderedDict[Job, None] = OrderedDict()
+
+    def next_job(self) -> Job | None:
+        """Return the job whose turn it is, if there is room for it."""
+        return next(iter(self.waiting), None) if self.free else None
 
 
 class Pool:
-    """Writers run one at a time, in order. Readers run beside them, and beside each other."""
+    """One main worker runs the calls in order, so that they can share its memory.
+
+    Those of `concurrent` commands run beside them, in other workers. All writes keep their order.
+    """
 
     def __init__(self, launcher: Launcher) -> None:
         self.launcher = launcher
-        self.lanes = {True: Lane(1), False: Lane(MAX_READERS)}  # by `may_write`
+        self.main_lane, self.write_lane, self.read_lane = Lane(1), Lane(1), Lane(MAX_READERS)
         self.workers: set[WorkerProcess] = set()
-        self.idle: list[WorkerProcess] = []  # most recently used last
+        self.main_worker: WorkerProcess | None = None
+        self.idle: list[WorkerProcess] = []  # of the others; most recently used last
+        self.is_state_lost = False  # and no caller has been told yet
+        self.notice: threading.Timer | None = None  # it will tell them
         self.lock = threading.RLock()
         self.unfinished = 0
         self.drained = threading.Condition(self.lock)
 
     def submit(self, job: Job) -> None:
+        job.lanes = [self.write_lane] if job.may_write else []
+        if not job.is_concurrent:
+            job.lanes.append(self.main_lane)
+        job.lanes = job.lanes or [self.read_lane]
         with self.lock:
             self.unfinished += 1
-            self.lanes[job.may_write].waiting.append(job)
-            self.dispatch(self.lanes[job.may_write])
+            for lane in job.lanes:
+                lane.waiting[job] = None
+            if job.cancelled:  # in the moment since it was accepted
+                self.fail([job], CliError("It was cancelled."))
+            self.dispatch()
 
-    def dispatch(self, lane: Lane) -> None:
-        """Start waiting jobs while their lane has room."""
-        while lane.free and lane.waiting:
-            job = lane.waiting.popleft()
-            if job.cancelled:
-                self.finish_job(job, "error", b"")
-                continue
-            try:
-                self.assign(job)
-                lane.free -= 1
-            except OSError as error:
-                write_stderr(f"error: Cannot start a worker: {error}\n")
-                failure = CliError(f"No worker could start, so it did not run: {error}.")
-                self.finish_job(job, "error", utf8_json(dump_json(error_json(failure))))
+    def dispatch(self) -> None:
+        """Start each job whose turn it is in all of its lanes."""
+        while any(map(self.start_next, (self.main_lane, self.write_lane, self.read_lane))):
+            pass
 
-    def assign(self, job: Job) -> None:
+    def start_next(self, lane: Lane) -> bool:
+        """Start or fail a lane's next job. Return False if it must go on waiting."""
+        job = lane.next_job()
+        if job is None or any(each.next_job() is not job for each in job.lanes):
+            return False
+        try:
+            if not (self.assign(job) if job.is_concurrent else self.assign_to_main(job)):
+                return False
+        except OSError as error:
+            write_stderr(f"error: Cannot start a worker: {error}\n")
+            self.fail([job], CliError(f"No worker could start, so it did not run: {error}."))
+        else:
+            for each in job.lanes:
+                del each.waiting[job]
+                each.free -= 1
+        return True
+
+    def assign_to_main(self, job: Job) -> bool:
+        """Give a job to the main worker. Return False if its state is lost, and say so soon."""
+        if worker := self.main_worker:
+            if worker.begin(job):
+                return True
+            self.forget(worker)
+        if not self.is_state_lost:
+            self.main_worker = self.start_worker(job, is_main=True)
+            return True
+        if self.notice is None:
+            self.notice = threading.Timer(STATE_LOST_SECONDS, self.report_lost_state)
+            self.notice.daemon = True
+            self.notice.start()
+        return False
+
+    def report_lost_state(self) -> None:
+        """Fail each call that is waiting for the main worker. Later ones get a new worker."""
+        error = CliError(
+            "The call did not run. The server's process was replaced, and has lost what earlier"
+            " calls left in its memory, such as a connection or a selection.",
+            code="state_lost",
+            hint="Redo the calls that set that up, and then this one.",
+        )
+        with self.lock:
+            self.notice = None
+            if jobs := list(self.main_lane.waiting):
+                self.is_state_lost = False
+                self.fail(jobs, error)
+            self.dispatch()
+
+    def fail(self, jobs: list[Job], error: CliError) -> None:
+        """Finish some jobs that are waiting, without running them."""
+        for job in jobs:
+            for lane in job.lanes:
+                del lane.waiting[job]
+        for job in jobs:
+            self.finish_job(job, "error", utf8_json(dump_json(error_json(error))))
+
+    def assign(self, job: Job) -> bool:
         """Give a job to an idle worker that may run its command, or else to a new worker."""
         for worker in reversed(self.idle[:]):
             if worker.only_route in (None, job.route):
                 self.idle.remove(worker)
                 if worker.begin(job):
-                    return
-        if self.idle and len(self.workers) > MAX_READERS:
-            oldest = self.idle.pop(0)
-            self.workers.discard(oldest)
+                    return True
+        if self.idle and len(self.workers - {self.main_worker}) > MAX_READERS:
+            oldest = self.idle[0]
+            self.forget(oldest)
             oldest.process.stdin.close()
-            threading.Thread(target=oldest.await_end, args=[1], daemon=True).start()
-        worker = WorkerProcess(self)
+            threading.Thread(target=oldest.await_end, args=[GRACE_SECONDS], daemon=True).start()
+        self.start_worker(job, is_main=False)
+        return True
+
+    def start_worker(self, job: Job, *, is_main: bool) -> WorkerProcess:
+        worker = WorkerProcess(self, is_main=is_main)
         self.workers.add(worker)
         if not worker.begin(job):
             raise OSError("it ended at once")
+        return worker
+
+    def forget(self, worker: WorkerProcess) -> None:
+        """Give a worker no further job. Hold the lock to call this."""
+        self.workers.discard(worker)
+        if worker in self.idle:
+            self.idle.remove(worker)
+        if worker is self.main_worker:
+            self.main_worker, self.is_state_lost = None, worker.has_answered
 
     def finish_job(self, job: Job, kind: str, data: bytes) -> None:
         """Report a job's outcome, and wake `drain` if it was the last one."""
@@ -279,7 +366,7 @@ class Pool:
                     self.drained.notify()
 
     def release(self, worker: WorkerProcess, kind: str, data: bytes) -> None:
-        """Finish the worker's job, if it has one, and start the next job of that lane."""
+        """Finish the worker's job, if it has one, and start those that were waiting for it."""
         with self.lock:
             job, worker.job = worker.job, None
             if job is None:
@@ -287,29 +374,31 @@ class Pool:
             job.worker = None
             if worker.deadline:
                 worker.deadline.cancel()
-            if worker in self.workers:
+            if worker in self.workers and worker is not self.main_worker:
                 self.idle.append(worker)
         self.finish_job(job, kind, data)  # before the next writer starts, to keep their order
         with self.lock:
-            self.lanes[job.may_write].free += 1
-            self.dispatch(self.lanes[job.may_write])
+            for lane in job.lanes:
+                lane.free += 1
+            self.dispatch()
 
     def reap(self, worker: WorkerProcess, kind: str, data: bytes) -> None:
         """Forget a worker whose process has ended, and finish its job with this outcome."""
         with self.lock:
-            self.workers.discard(worker)
-            if worker in self.idle:
-                self.idle.remove(worker)
+            self.forget(worker)
         self.release(worker, kind, data)
         with self.lock:
             worker.close_pipes()
 
     def cancel(self, job: Job) -> None:
-        """Mark a job as cancelled, and ask its worker to stop if it has started."""
+        """Drop a job that is waiting, or ask its worker to stop it."""
         with self.lock:
-            if job.worker and not job.cancelled:
+            was_cancelled, job.cancelled = job.cancelled, True
+            if job.worker and not was_cancelled:
                 job.worker.cancel()
-            job.cancelled = True
+            elif job.lanes and job in job.lanes[0].waiting:
+                self.fail([job], CliError("It was cancelled."))
+                self.dispatch()
 
     def drain(self, seconds: float | None = None) -> None:
         """Wait until all submitted jobs have finished."""
@@ -317,13 +406,13 @@ class Pool:
             self.drained.wait_for(lambda: not self.unfinished, seconds)
 
     def close(self) -> None:
-        """Ask all workers to exit, and kill those that are still running after a second."""
+        """Ask all workers to exit, and kill those that have not done so in time."""
         with self.lock:
             workers = list(self.workers)
             self.workers.clear()
             self.idle.clear()
             for worker in workers:
                 worker.process.stdin.close()
-        deadline = time.monotonic() + 1
+        deadline = time.monotonic() + GRACE_SECONDS
         for worker in workers:
             worker.await_end(deadline - time.monotonic())

@@ -12,6 +12,7 @@ import threading
 
 from ... import core
 from ...core import MAX_INPUT_BYTES, dump_json, load_json, quote, without_none
+from .content import SECRET_NOTE, content_result, tool_result
 from .pool import Job, Pool
 from .spool import RESULT_READER, SpoolFile
 from .tools import CommandCall, tool_hint
@@ -32,6 +33,7 @@ STATELESS_VERSION = "2026-07-28"
 HANDSHAKE_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]
 VERSIONS = [STATELESS_VERSION, *HANDSHAKE_VERSIONS]
 BATCH_VERSION = "2025-03-26"  # the one revision with batches
+AUDIO_VERSION = "2025-03-26"  # the first with audio content
 OPTIONAL_ID_VERSION = "2025-11-25"  # before it, an error cannot do without an id
 META = "io.modelcontextprotocol/"
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND = -32700, -32600, -32601
@@ -57,7 +59,13 @@ class ToolCall(Job):
 
     def __init__(self, server: Server, request: Request, tool: str, arguments: JsonObject) -> None:
         toolbox = server.toolbox
-        super().__init__(toolbox.routes[tool], arguments, may_write=not toolbox.is_read_only(tool))
+        record = toolbox.records.get(tool)  # a broken command has none
+        super().__init__(
+            toolbox.routes[tool],
+            arguments,
+            may_write=not (record and record.get("readOnly")),
+            is_concurrent=not record or "concurrent" in record,
+        )
         self.server, self.request = server, request
         self.token = request.meta.get("progressToken")
         self.wants_progress = type(self.token) in (str, int)
@@ -81,11 +89,15 @@ class ToolCall(Job):
             if server.calls.get(request.id) is self:
                 del server.calls[request.id]
             server.waiting_bytes -= request.size
-        if self.spool_file and (self.cancelled or kind == "error"):
-            self.spool_file.discard()
         if self.cancelled:
+            if self.spool_file:
+                self.spool_file.discard()
             return request.reply(None)
-        server.respond(request, server.toolbox.spool.tool_result(kind, data, self.spool_file))
+        spool, notes = server.toolbox.spool, [SECRET_NOTE] if self.has_hidden_secret else []
+        if kind == "content":
+            has_audio = request.is_stateless or str(server.agreed_version) >= AUDIO_VERSION
+            return server.respond(request, content_result(data, notes, has_audio=has_audio))
+        server.respond(request, tool_result(spool, kind, data, self.spool_file, notes))
 
 
 class Server:
@@ -116,8 +128,8 @@ class Server:
             self.toolbox.spool.close()
 
     def cancel_all(self) -> None:
-        with self.pool.lock:  # so that none starts in between
-            for call in list(self.calls.values()):
+        with self.pool.lock:  # so that none starts in between, and the latest first for the same
+            for call in reversed(list(self.calls.values())):
                 self.pool.cancel(call)
 
     def send(self, text: str | None) -> None:
@@ -288,7 +300,7 @@ class Server:
 
     def respond_at_once(self, request: Request, kind: str, value: object) -> None:
         """Reply to a tool call that needs no worker. `kind` is "result" or "error"."""
-        self.respond(request, self.toolbox.spool.tool_result(kind, utf8_json(dump_json(value))))
+        self.respond(request, tool_result(self.toolbox.spool, kind, utf8_json(dump_json(value))))
 
     def read_spool(self, arguments: JsonObject) -> object:
         """Run the tool that reads part of a large result which was saved to a file."""

@@ -10,6 +10,7 @@ from .tools import (
     CommandCall,
     Toolbox,
     ToolSet,
+    exclusive_notes,
     tool_entry,
     tool_hint,
     tool_input_schema,
@@ -88,7 +89,7 @@ class SearchTools(ToolSet):
         query = arguments.get("query")
         if not isinstance(query, str) or len(arguments) > 1:
             raise UsageError("Expected just a `query`.", 'Send {"query": "close an issue"}.')
-        index = self.search.Index(list(self.records.values()))
+        index = self.search.Index([each for each in self.records.values() if "hidden" not in each])
         matches = self.search.rank(index, query)
         if not matches:
             return {"tool": None, "hint": self.search.no_match(index, query, "")}
@@ -97,7 +98,10 @@ class SearchTools(ToolSet):
             "tool": core.tool_name(best),
             "use": safest_caller(best),
             "does": core.join_nonempty(
-                " ", best["summary"], core.deprecation_notice(best.get("deprecated"))
+                " ",
+                best["summary"],
+                core.deprecation_notice(best.get("deprecated")),
+                *exclusive_notes(best),
             ),
             "arguments": {
                 key: summarise_argument(

@@ -12,7 +12,6 @@ from ...core import (
     UsageError,
     command,
     dump_json,
-    error_json,
     exact_number,
     quote,
     write_all,
@@ -27,25 +26,26 @@ if TYPE_CHECKING:
     from ...core import JsonObject
 
 RESULT_READER = "result_read"
-MAX_REPLY_BYTES = 32 * 1024
 MAX_RESULTS = 128  # each holds a descriptor, and macOS allows a process 256
 
 
-def text_block(text: str) -> str:
-    return f'{{"type":"text","text":{json.encoder.encode_basestring(text)}}}'
-
-
 class SpoolFile:
-    """The temporary file that a large result is written to while it arrives."""
+    """The temporary file that a large result is written to while it arrives.
+
+    A text arrives as JSON strings, and is stored without their escapes.
+    """
 
     def __init__(self) -> None:
         self.file: Any = None
         self.size, self.start = 0, b""
         self.problem: str | None = None
+        self.is_text = False
 
     def write(self, data: bytes) -> None:
         import tempfile
 
+        if data.startswith(b'"'):
+            self.is_text, data = True, json.loads(data).encode()
         self.size, self.start = self.size + len(data), self.start or data[:1024]
         try:
             if self.size > MAX_RESULT_BYTES:
@@ -55,6 +55,13 @@ class SpoolFile:
                 write_all(self.file.write, data)
         except OSError as error:
             self.problem = error.strerror
+
+    def take_json(self) -> bytes:
+        """Return all that was written as JSON, and discard the file."""
+        self.file.seek(0)
+        data: bytes = self.file.read()
+        self.discard()
+        return dump_json(data.decode()).encode() if self.is_text else data
 
     def discard(self) -> None:
         if self.file:
@@ -67,45 +74,17 @@ class Spool:
     These have no name, so no other process can open them, and they vanish however the server exits.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, max_reply: int) -> None:
+        self.max_reply = max_reply  # in bytes
         self.files: dict[str, tuple[BinaryIO, int]] = {}  # least recently used first
         self.lock = threading.Lock()
         self.last_picked = ("", "", "")  # the last ref and `fields`, and the ref of that selection
 
-    def tool_result(self, kind: str, data: bytes, spool_file: SpoolFile | None = None) -> str:
-        """Return a CallToolResult as JSON text.
-
-        `kind` is "result" or "error". If a stream's earlier pieces are in `spool_file`, `data` is
-        the last.
-        """
-        is_large = len(data) > MAX_REPLY_BYTES
-        if kind == "error":
-            text = self.short_error(data) if is_large else data.decode()
-            return f'{{"content":[{text_block(text)}],"isError":true}}'
-        try:
-            if is_large or spool_file:
-                text = dump_json({"spooled": self.keep(data, spool_file)})
-            else:
-                text = f'{{"result":{data.decode()}}}'
-        except CliError as error:
-            return self.tool_result("error", dump_json(error_json(error)).encode())
-        return f'{{"content":[{text_block(text)}],"structuredContent":{text}}}'
-
-    def short_error(self, data: bytes) -> str:
-        """Shorten an error that is too large for one reply, and spool the whole of it."""
-        short = {key: part[:2000] for key, part in json.loads(data).items() if key != "details"}
-        try:
-            return dump_json({**short, "details": {"spooled": self.keep(data)}})
-        except CliError:
-            return dump_json(short)
-
-    def keep(self, data: bytes, spool_file: SpoolFile | None = None) -> JsonObject:
+    def keep(self, spool_file: SpoolFile) -> JsonObject:
         """Store a result, evicting the least recently used ones if needed.
 
         Return its `spooled` object.
         """
-        spool_file = spool_file or SpoolFile()
-        spool_file.write(data)
         if spool_file.problem or not spool_file.file:
             spool_file.discard()
             raise too_large(spool_file.problem)
@@ -120,6 +99,11 @@ class Spool:
             "bytes": spool_file.size,
             "preview": spool_file.start.decode(errors="ignore"),
         }
+
+    def keep_json(self, data: bytes) -> JsonObject:
+        spool_file = SpoolFile()
+        spool_file.write(data)
+        return self.keep(spool_file)
 
     def entry(self, ref: str) -> tuple[BinaryIO, int]:
         """Return a result's file and size, and mark it as recently used.
@@ -141,9 +125,11 @@ class Spool:
                 data = file.read()
             try:
                 kept = FieldSelection(fields, {}).pick(json.loads(data, parse_float=exact_number))
+            except json.JSONDecodeError:
+                raise UsageError("That result is text.", "Leave `fields` out.") from None
             except CliError as error:  # its details would be the whole result again
                 raise UsageError(f"Unknown field in {quote(fields)}.", error.hint) from None
-            self.last_picked = (ref, fields, self.keep(dump_json(kept).encode())["ref"])
+            self.last_picked = (ref, fields, self.keep_json(dump_json(kept).encode())["ref"])
         return self.last_picked[2]
 
     def page(self, ref: str, offset: int) -> JsonObject:
@@ -151,11 +137,11 @@ class Spool:
         with self.lock:
             file, size = self.entry(ref)
             file.seek(min(max(offset, 0), size))
-            data = file.read(MAX_REPLY_BYTES)
+            data = file.read(self.max_reply)
         if not 0 <= offset <= size or (data and data[0] & 0xC0 == 0x80):
             raise UsageError(f"No page starts at offset {offset}.", "Use 0, or a `next_offset`.")
         text = data.decode(errors="ignore")  # drops only a character that the page's end cut
-        room = MAX_REPLY_BYTES - 256
+        room = self.max_reply - 256
         while (length := len(dump_json(text).encode())) > room:  # escapes made it grow
             text = text[: len(text) * room // length]
         end = offset + len(text.encode())
@@ -164,7 +150,7 @@ class Spool:
     def reader(self) -> Callable[..., object]:
         @command(read_only=True)
         def result_read(ref: str, offset: int = 0, fields: str | None = None) -> object:
-            """Read a `spooled` result's JSON, page by page. `fields` keeps keys: items.id,next"""
+            """Read a `spooled` result, page by page. `fields` keeps keys: items.id,next"""
             return self.page(self.picked(ref, fields) if fields else ref, offset)
 
         return result_read

@@ -39,9 +39,9 @@ LIMIT_WORDS = {
 class Toolbox:
     """The commands that the server offers, by tool name, and the spool for their large results."""
 
-    def __init__(self, app: App, read_only: bool, only: list[str]) -> None:
+    def __init__(self, app: App, read_only: bool, only: list[str], max_result: int) -> None:
         self.app, self.read_only = app, read_only
-        self.spool = Spool()
+        self.spool = Spool(max_result)
         self.reader = core.Command(RESULT_READER, self.spool.reader())
         check_groups(app, only)
         listing = app.catalog.listing(*only, extra=[self.reader])
@@ -54,8 +54,9 @@ class Toolbox:
             core.write_stderr(f"warning: `{broken.name}`: {core.redact(broken.error.message)}\n")
             self.routes.setdefault(core.default_tool_name(broken.route), broken.route)
 
-    def is_read_only(self, tool: str) -> bool:
-        return tool in self.records and bool(self.records[tool].get("readOnly"))
+    def secret_variables(self) -> list[str]:
+        records = self.records.values()
+        return list({each["name"] for record in records for each in record.get("secrets") or ()})
 
     def offered(self) -> dict[str, CommandRecord]:
         """Return the records to list, by tool name. Read-only mode leaves out the writers."""
@@ -135,14 +136,20 @@ def tool_description(record: CommandRecord) -> str:
         core.deprecation_notice(record.get("deprecated")),
         record["summary"],
         record["description"],
+        "\n".join(exclusive_notes(record)),
         errors and f"Errors:\n{errors}",
     )
+
+
+def exclusive_notes(record: CommandRecord) -> list[str]:
+    return [f"Give at most one of: {', '.join(keys)}." for keys in record.get("exclusive") or ()]
 
 
 def tool_entry(name: str, record: CommandRecord) -> JsonObject:
     """Return a command's entry for `tools/list`."""
     # The output schema allows other keys, so that a `spooled` result matches it too.
-    result = without_closed_objects(record.get("outputSchema") or {})
+    # With one, hosts would show `structuredContent` in place of an image, or beside it.
+    result = {} if "media" in record else without_closed_objects(record.get("outputSchema") or {})
     needs_confirmation = "confirm" in record
     hints = {
         # A host would not ask the user to confirm a tool that is marked read-only.

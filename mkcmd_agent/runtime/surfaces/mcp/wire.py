@@ -6,7 +6,7 @@ import re
 
 from ...core import CliError
 
-GRACE_SECONDS = 3  # for a cancelled call to stop; `ctx.exec` gives its program two of them
+GRACE_SECONDS = 3  # for a call or a worker to stop; `ctx.exec` gives its program two of them
 WORKER_VARIABLE = "MKCMD_MCP_WORKER"  # the server sets it to the worker's extra pipes
 # What may happen to a worker after a call. It may run any command, or only the same one again; or
 # it must exit by itself, or be killed at once.

@@ -4,10 +4,12 @@ It reads pickled jobs from the server, and writes pickled messages back:
 
     ("progress", done, total, message)
     ("program", pid, is_running)        so that the server can end it, should the worker die
-    ("piece", JSON)                     the start of a long stream's result; more follows
-    ("result" or "error", JSON, reuse policy)
+    ("piece", JSON)                     the start of a long array, or one string of a long text
+    ("secret",)                         a secret in the result has been hidden
+    ("result", "content" or "error", JSON, reuse policy)
 
-The reuse policies are in wire.py.
+"content" is a list of texts and files. The reuse policies are in wire.py. The server's main worker
+keeps its state from call to call. Every other starts each call afresh.
 """
 
 from __future__ import annotations
@@ -23,20 +25,14 @@ from contextlib import suppress
 
 from ... import core
 from ...core import CallContext, Cancellation, dump_json
-from .wire import (
-    GRACE_SECONDS,
-    KILL,
-    MAX_RESULT_BYTES,
-    RETIRE,
-    REUSE_FOR_ANY,
-    REUSE_FOR_SAME,
-    too_large,
-    utf8_json,
-)
+from .lifespan import Lifespan
+from .results import ResultEncoder
+from .wire import GRACE_SECONDS, KILL, RETIRE, REUSE_FOR_ANY, REUSE_FOR_SAME, utf8_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from io import FileIO
+    from types import FrameType
     from typing import BinaryIO
 
     from ...core import JsonObject
@@ -56,6 +52,10 @@ class WorkerCancellation(Cancellation):
         super().track_child(pid, is_running=is_running)
         self.worker.note_program(pid, is_running=is_running)
 
+    def drop_queued_work(self) -> None:
+        if not self.worker.is_main:  # there, it may be the work of an earlier call
+            super().drop_queued_work()
+
 
 class WorkerContext(CallContext):
     """The `ctx` of a call on MCP. It sends progress to the server."""
@@ -71,6 +71,7 @@ class WorkerContext(CallContext):
             cancellation=WorkerCancellation(worker),
         )
         self.root, self.event_loop = worker.root, worker.event_loop
+        self.lifespan = worker.lifespan
         self.worker, self.number, self.wants_progress = worker, number, wants_progress
         self.last_done, self.last_time, self.notices = float("-inf"), 0.0, 0
         self.modules_at_start = len(sys.modules)
@@ -97,9 +98,12 @@ class Worker:
     def __init__(self, ctx: CallContext, jobs: BinaryIO, messages: FileIO, pipes: str) -> None:
         self.app, self.jobs, self.messages = ctx.app, jobs, messages
         self.cancellations, self.lifeline = map(adopt_descriptor, pipes.split())
-        self.root, self.read_only, self.settings = pickle.load(jobs)
+        self.root, self.read_only, self.settings, self.secrets, self.is_main = pickle.load(jobs)
+        self.lifespan = Lifespan(self.note_children)
+        self.has_earlier_children = False  # such as a browser, which a cancellation must spare
         self.event_loop = ctx.event_loop  # one for all calls
         self.sending = _thread.allocate_lock()
+        self.main_thread = _thread.get_ident()
         self.sender: int | None = None  # the thread that is in the middle of a message
         self.postponed: int | None = None  # that thread, if an interrupt waits for it
         self.running: WorkerContext | None = None
@@ -116,7 +120,7 @@ class Worker:
         self.die_with_server(True)
         signal.signal(signal.SIGINT, self.interrupt)
         _thread.start_new_thread(self.watch_cancellations, ())
-        while self.jobs.peek(1):  # type: ignore[attr-defined]
+        while self.wait_for_a_job():
             outcome = self.serve(*pickle.load(self.jobs))
             if os.getpid() != pid:  # the command forked, and this is its child
                 os._exit(0)
@@ -124,7 +128,22 @@ class Worker:
             if outcome[-1] in (RETIRE, KILL):
                 break
             del outcome
+        is_async = self.event_loop.runner is not None
+        self.event_loop.complete(self.lifespan.stack.aclose(), Cancellation(), is_async=is_async)
         self.event_loop.close()
+
+    def wait_for_a_job(self) -> bool:
+        """Return whether another job has come. Meanwhile, the tasks of earlier calls go on."""
+        peek = self.jobs.peek  # type: ignore[attr-defined]
+        if self.event_loop.runner:
+            loop = self.event_loop.runner.get_loop()
+            if sys.platform == "win32":  # its loop cannot watch a pipe
+                loop.run_until_complete(loop.run_in_executor(None, peek, 1))
+            else:
+                loop.add_reader(self.jobs, loop.stop)
+                loop.run_forever()
+                loop.remove_reader(self.jobs)
+        return bool(peek(1))
 
     def send(self, *message: object) -> None:
         """Send a message to the server. An interrupt waits until the whole message is written."""
@@ -149,21 +168,25 @@ class Worker:
                 self.running = ctx
                 if self.cancelled_number == number:
                     raise KeyboardInterrupt
-                text = self.call(route, arguments, ctx)
+                kind, text = self.call(route, arguments, ctx)
             finally:
                 self.running, ctx.wants_progress = None, False
-            return "result", utf8_json(text), self.reuse_policy(ctx, has_failed=False)
+            return kind, utf8_json(text), self.reuse_policy(ctx, has_failed=False)
         except BaseException as caught:
             error = utf8_json(dump_json(self.format_error(caught, ctx)))
             return "error", error, self.reuse_policy(ctx, has_failed=True)
         finally:
             core.flush_standard_streams()
+            if ctx.printed:
+                ctx.printed.close()
 
     def reuse_policy(self, ctx: WorkerContext, *, has_failed: bool) -> str:
         """Decide whether this process may run more calls.
 
-        It must not leak state that exiting would have cleared.
+        Unless it is the main worker, it must not leak state that exiting would have cleared.
         """
+        if self.is_main:
+            return REUSE_FOR_ANY
         threading = sys.modules.get("threading")
         if ctx.cancelled and threading and threading.active_count() > 1:
             self.event_loop.cancel_tasks()
@@ -179,54 +202,78 @@ class Worker:
             return RETIRE
         return REUSE_FOR_SAME if self.imports_set_variables else REUSE_FOR_ANY
 
-    def call(self, route: str, arguments: JsonObject, ctx: WorkerContext) -> str:
-        """Run a command and return its result as JSON. A long stream is sent in pieces first."""
+    def call(self, route: str, arguments: JsonObject, ctx: WorkerContext) -> tuple[str, str]:
+        """Run a command, and return the kind and the JSON of its result, or of its last piece."""
         try:
-            command_arguments = core.Arguments(self.app.commands.load(route))
+            command = self.app.commands.load(route)
         finally:
             self.module_count = len(sys.modules)
             if self.environment.has_changed():  # by a `.env` file, say, which is read only once
                 self.environment, self.imports_set_variables = Environment(), True
+        for variable in self.secrets:  # also those of other commands, which this one may come upon
+            core.register_secret(os.environ.get(variable))
+        self.note_children()
+        command_arguments, encoder = core.Arguments(command), ResultEncoder(self.send)
         command_arguments.take_json(arguments)
         command_arguments.take_settings(self.settings)
-        if not command_arguments.command.stream_item:
-            return core.process_result(dump_json, core.execute(command_arguments, ctx))
-        bytes_sent = 0
+        if command.stream_item:
+            array = core.JsonArray(lambda piece: encoder.send_piece(encoder.hide_in_json(piece)))
+            core.execute(command_arguments, ctx, array.add)
+            return "result", encoder.hide_in_json(array.finish())
+        result = core.execute(command_arguments, ctx)
+        if isinstance(result, core.PrintedText):
+            return encoder.encode(result)
+        if ctx.has_exited and not command.prints:
+            return "result", ""  # null would not fit its output schema
+        return core.process_result(encoder.encode, result)
 
-        def send_piece(text: str) -> None:
-            nonlocal bytes_sent
-            data = utf8_json(text)
-            if (bytes_sent := bytes_sent + len(data)) > MAX_RESULT_BYTES:
-                raise too_large("the limit is 512 MiB")
-            self.send("piece", data)
-
-        array = core.JsonArray(send_piece)
-        core.execute(command_arguments, ctx, array.add)
-        return array.finish()
+    def note_children(self) -> None:
+        """Record whether child processes are running that the coming command has not started."""
+        self.has_earlier_children = self.is_main
+        if self.is_main and sys.platform == "linux":
+            try:
+                os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            except ChildProcessError:
+                self.has_earlier_children = False
 
     def format_error(self, caught: BaseException, ctx: WorkerContext) -> object:
         """Return the JSON error for an exception, or a generic one if formatting it fails."""
         try:
-            return core.failure_json(core.as_cli_error(caught, self.app), ctx)
+            error = core.as_cli_error(caught, self.app)
+            printed = core.printed_details(error, ctx)
+            if printed and error.code != "result_too_large":
+                for piece in core.redacted_pieces(printed.pieces(), core.redact):
+                    self.send("piece", utf8_json(dump_json(piece)))
+            return core.failure_json(error, ctx)
         except Exception:
             return {"code": "internal", "message": f"{type(caught).__name__} cannot be shown."}
 
     def reset(self) -> None:
-        """Restore the streams, environment, umask, folder and SIGINT handler for a new call."""
+        """Restore the streams, the folder and the SIGINT handler, and perhaps the environment."""
         core.reopen_closed_streams()
-        self.environment.restore()
-        os.umask(self.umask)
+        self.has_earlier_children = self.is_main
+        if not self.is_main:
+            self.environment.restore()
+            os.umask(self.umask)
         os.chdir(self.root)
         if signal.getsignal(signal.SIGINT) != self.interrupt:
             signal.signal(signal.SIGINT, self.interrupt)
 
-    def interrupt(self, number: int, _frame: object) -> None:
+    def interrupt(self, number: int, frame: FrameType | None) -> None:
         """Handle SIGINT: interrupt the running call if the server has cancelled it."""
         ctx = self.running
         if self.sender == _thread.get_ident():  # wait, or the message would be cut in half
             self.postponed = self.sender
         elif ctx and ctx.number == self.cancelled_number and not ctx.cancelled:
-            ctx.cancellation.interrupt(number)
+            if self.is_main and is_importing(frame):  # half a package cannot be imported again
+                _thread.start_new_thread(self.cancel_again, (ctx.number,))
+            else:
+                ctx.cancellation.interrupt(number)
+
+    def cancel_again(self, number: int) -> None:
+        time.sleep(0.02)
+        if self.cancelled_number == number:
+            self.cancel(number)
 
     def watch_cancellations(self) -> None:
         """In a thread, read the numbers of cancelled calls.
@@ -254,6 +301,8 @@ class Worker:
             return
         if sys.platform == "win32":
             signal.raise_signal(signal.SIGINT)  # this wakes it from `time.sleep`
+        elif self.has_earlier_children:
+            signal.pthread_kill(self.main_thread, signal.SIGINT)
         else:
             os.killpg(os.getpid(), signal.SIGINT)  # as Ctrl-C does, to wake it and its children
         _thread.interrupt_main()  # this works even inside `os.system`, which ignores the signal
@@ -277,6 +326,12 @@ class Worker:
             fcntl.fcntl(self.lifeline, fcntl.F_SETOWN, -os.getpid())
             fcntl.fcntl(self.lifeline, fcntl.F_SETSIG, signal.SIGKILL)
             fcntl.fcntl(self.lifeline, fcntl.F_SETFL, os.O_ASYNC if at_once else 0)
+
+
+def is_importing(frame: FrameType | None) -> bool:
+    while frame and frame.f_code.co_name != "_find_and_load":
+        frame = frame.f_back
+    return frame is not None
 
 
 def adopt_descriptor(inherited: str) -> int:

@@ -5,7 +5,7 @@ from my_cli.client import Api, Json, combined
 from my_cli.core import command
 
 
-@command(examples=["my-cli files create --dry-run"], open_world=True)
+@command(examples=["my-cli files create --dry-run"], open_world=True, concurrent=True)
 def run(
     api: Api,
     file: Path | None = None,

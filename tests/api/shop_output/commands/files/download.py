@@ -5,7 +5,9 @@ from my_cli.client import Api
 from my_cli.core import command
 
 
-@command(examples=["my-cli files download --path PATH --output FILE"], open_world=True)
+@command(
+    examples=["my-cli files download --path PATH --output FILE"], open_world=True, concurrent=True
+)
 def run(api: Api, path: str, output: Path) -> Any:
     """Call GET /files/{path}.
 

@@ -5,7 +5,11 @@ from my_cli.client import Api
 from my_cli.core import command
 
 
-@command(examples=["my-cli files update --path PATH --file FILE --dry-run"], open_world=True)
+@command(
+    examples=["my-cli files update --path PATH --file FILE --dry-run"],
+    open_world=True,
+    concurrent=True,
+)
 def run(api: Api, path: str, file: Path, dry_run: bool = False) -> Any:
     """Call PUT /files/{path}.
 

@@ -4,7 +4,7 @@ from my_cli.client import Api, Json, combined
 from my_cli.core import command
 
 
-@command(examples=["my-cli login create --dry-run"], open_world=True)
+@command(examples=["my-cli login create --dry-run"], open_world=True, concurrent=True)
 def run(
     api: Api,
     user: str | None = None,

@@ -4,7 +4,9 @@ from my_cli.client import Api, Json, combined, with_nulls
 from my_cli.core import Flag, command
 
 
-@command(examples=["my-cli orders create --item ITEM --gift --dry-run"], open_world=True)
+@command(
+    examples=["my-cli orders create --item ITEM --gift --dry-run"], open_world=True, concurrent=True
+)
 def run(
     api: Api,
     item: str,

@@ -4,7 +4,7 @@ from my_cli.client import Api
 from my_cli.core import command
 
 
-@command(examples=["my-cli orders get --id 1"], read_only=True, open_world=True)
+@command(examples=["my-cli orders get --id 1"], read_only=True, open_world=True, concurrent=True)
 def run(api: Api, id: int) -> Any:
     """Call GET /orders/{id}.
 

@@ -4,7 +4,7 @@ from my_cli.client import Api, ByPage, Page, Password
 from my_cli.core import Flag, Param, command
 
 
-@command(examples=["my-cli orders list"], read_only=True, open_world=True)
+@command(examples=["my-cli orders list"], read_only=True, open_world=True, concurrent=True)
 def run(
     api: Api,
     page: int | None = None,

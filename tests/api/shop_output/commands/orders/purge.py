@@ -9,6 +9,7 @@ from my_cli.core import command
     destructive=True,
     confirm=unless_dry_run,
     open_world=True,
+    concurrent=True,
 )
 def run(api: Api, id: str, dry_run: bool = False) -> Any:
     """Call POST /orders/{id}/purge.

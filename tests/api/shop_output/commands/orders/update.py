@@ -5,7 +5,7 @@ from my_cli.client import Api, Json, combined, with_nulls
 from my_cli.core import command
 
 
-@command(examples=["my-cli orders update --id 1 --dry-run"], open_world=True)
+@command(examples=["my-cli orders update --id 1 --dry-run"], open_world=True, concurrent=True)
 def run(
     api: Api,
     id: int,

@@ -4,7 +4,7 @@ from my_cli.client import Api, ByUnknown, Json, Number, as_json, combined, cooki
 from my_cli.core import Param, command
 
 
-@command(examples=["my-cli reports get"], read_only=True, open_world=True)
+@command(examples=["my-cli reports get"], read_only=True, open_world=True, concurrent=True)
 def run(
     api: Api,
     tags: list[str] | None = None,

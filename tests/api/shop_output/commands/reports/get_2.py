@@ -4,7 +4,13 @@ from my_cli.client import Api
 from my_cli.core import command
 
 
-@command(examples=["my-cli reports get-2"], read_only=True, open_world=True, deprecated=True)
+@command(
+    examples=["my-cli reports get-2"],
+    read_only=True,
+    open_world=True,
+    concurrent=True,
+    deprecated=True,
+)
 def run(api: Api, all: bool = False) -> Any:
     """Get report.
 

@@ -4,7 +4,7 @@ from my_cli.client import Api
 from my_cli.core import command
 
 
-@command(examples=["my-cli session logout --dry-run"], open_world=True)
+@command(examples=["my-cli session logout --dry-run"], open_world=True, concurrent=True)
 def run(api: Api, dry_run: bool = False) -> Any:
     """Call GET /session.logout.
 

@@ -9,6 +9,7 @@ from my_cli.core import command
     destructive=True,
     confirm=unless_dry_run,
     open_world=True,
+    concurrent=True,
 )
 def run(api: Api, dry_run: bool = False) -> Any:
     """Call GET /session.revoke.

@@ -4,7 +4,7 @@ from my_cli.client import Api, Json, Number, combined, with_nulls
 from my_cli.core import command
 
 
-@command(examples=["my-cli shelves update --dry-run"], open_world=True)
+@command(examples=["my-cli shelves update --dry-run"], open_world=True, concurrent=True)
 def run(
     api: Api,
     grid: list[list[Number]] | None = None,

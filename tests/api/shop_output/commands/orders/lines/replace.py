@@ -4,7 +4,11 @@ from my_cli.client import Api, Json
 from my_cli.core import Flag, command
 
 
-@command(examples=["my-cli orders lines replace --id ID --body '{}' --dry-run"], open_world=True)
+@command(
+    examples=["my-cli orders lines replace --id ID --body '{}' --dry-run"],
+    open_world=True,
+    concurrent=True,
+)
 def run(
     api: Api,
     id: str,

@@ -10,6 +10,7 @@ from my_cli.core import command
     ],
     read_only=True,
     open_world=True,
+    concurrent=True,
     tool="international_wholesale_seasonal_exceptions_get",
 )
 def run(api: Api, id: str, all: bool = False) -> Any:

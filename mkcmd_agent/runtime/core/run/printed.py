@@ -1,0 +1,153 @@
+"""What a command prints, when that is its result."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import os
+import sys
+
+from ..base.redaction import RedactingStream, redact, redacted_pieces
+from ..base.stdio import (
+    PIECE_LENGTH,
+    flush_standard_streams,
+    is_closed_pipe,
+    pipe_error,
+    redirect_to_devnull,
+    reopen_closed_streams,
+    reopen_stream,
+    write_stderr,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+SPAWN_EVENTS = {"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.posix_spawn", "os.spawn"}
+
+
+class PrintedText:
+    """While it is entered, descriptor 1 is `destination`, or else a temporary file.
+
+    A pipe would need a thread to empty it, which C code that holds the GIL could block for ever.
+    """
+
+    has_hook = False
+
+    def __init__(self, destination: int | None) -> None:
+        self.is_held = destination is None
+        self.descriptor = unnamed_file() if destination is None else destination
+        self.stream = sys.stdout
+        self.encoding: str = getattr(self.stream, "encoding", None) or "utf-8"
+
+    def __enter__(self) -> None:
+        if not PrintedText.has_hook:
+            PrintedText.has_hook = True
+            sys.addaudithook(flush_before_a_child)
+        flush_c_streams()
+        is_by_line = os.isatty(self.descriptor) or bool(os.environ.get("PYTHONUNBUFFERED"))
+        self.configure("surrogateescape", is_by_line=is_by_line)
+        os.dup2(self.descriptor, 1)
+        RedactingStream.spares_stdout = True
+        if sys.platform == "win32":  # an object for a console can write to nothing else
+            reopen_stream(1)
+            self.stream = sys.stdout
+            self.configure("surrogateescape", is_by_line=is_by_line)
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        try:
+            for stream in (sys.stdout, self.stream, sys.__stdout__):
+                if stream and not getattr(stream, "closed", True):
+                    stream.flush()
+            flush_c_streams()
+            if isinstance(error, OSError) and is_closed_pipe(error) and has_no_reader(1):
+                raise error
+        except OSError as failure:
+            redirect_to_devnull(1)  # or what is left in the buffers would go to stderr
+            flush_standard_streams()
+            raise pipe_error(failure, 1) from None
+        finally:
+            os.dup2(2, 1)
+            RedactingStream.spares_stdout = False
+            reopen_closed_streams()
+            if sys.platform == "win32":
+                reopen_stream(1)
+            else:
+                self.configure("backslashreplace", is_by_line=True)
+
+    def configure(self, errors: str, *, is_by_line: bool) -> None:
+        """Change the stream in place, since a module may have kept it at import."""
+        flush_standard_streams()
+        if isinstance(self.stream, io.TextIOWrapper) and not self.stream.closed:
+            self.stream.reconfigure(
+                errors=errors, newline="\n", line_buffering=is_by_line, write_through=False
+            )
+
+    def is_empty(self) -> bool:
+        return not self.is_held or not os.fstat(self.descriptor).st_size
+
+    def pieces(self) -> Iterator[str]:
+        """Yield the text that is held. A child that is still writing does not make it endless."""
+        decoder = codecs.getincrementaldecoder(self.encoding)("surrogateescape")
+        size = os.fstat(self.descriptor).st_size if self.is_held else 0
+        for start in range(0, size, PIECE_LENGTH):
+            os.lseek(self.descriptor, start, os.SEEK_SET)
+            yield decoder.decode(
+                os.read(self.descriptor, PIECE_LENGTH), start + PIECE_LENGTH >= size
+            )
+
+    def move_to_stderr(self) -> None:
+        for piece in redacted_pieces(self.pieces(), redact):
+            write_stderr(piece)
+        self.close()
+
+    def close(self) -> None:
+        if self.is_held:
+            self.is_held = False
+            os.close(self.descriptor)
+
+
+def unnamed_file() -> int:
+    """Return the descriptor of a new temporary file. Importing `tempfile` would double a call."""
+    if sys.platform == "linux":
+        for folder in (os.environ.get("TMPDIR") or "/tmp", "/dev/shm"):
+            try:
+                return os.open(folder, os.O_TMPFILE | os.O_RDWR | os.O_APPEND, 0o600)
+            except OSError:
+                pass
+    import tempfile
+
+    with tempfile.TemporaryFile("a+b") as file:
+        return os.dup(file.fileno())
+
+
+def flush_before_a_child(event: str, _arguments: object) -> None:
+    """An audit hook that keeps prints and a child's output in order, without a write per line."""
+    if event in SPAWN_EVENTS and RedactingStream.spares_stdout:
+        flush_standard_streams()
+
+
+def flush_c_streams() -> None:
+    """Flush the buffers of C's `printf`, if any code that may have called it is loaded."""
+    if "ctypes" in sys.modules or any(map(is_third_party_extension, list(sys.modules.items()))):
+        import ctypes
+
+        ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
+
+
+def is_third_party_extension(entry: tuple[str, object]) -> bool:
+    name, module = entry
+    if name.partition(".")[0] in sys.stdlib_module_names or type(module) is not type(sys):
+        return False
+    return str(vars(module).get("__file__")).endswith((".so", ".pyd"))
+
+
+def has_no_reader(descriptor: int) -> bool:
+    """Whether a pipe was closed by its reader. A BrokenPipeError may also be about a socket."""
+    if sys.platform == "win32":
+        return False  # there, the flush fails too
+    import select
+
+    poll = select.poll()
+    poll.register(descriptor, 0)
+    return bool(poll.poll(0))
