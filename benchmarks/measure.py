@@ -84,6 +84,14 @@ def program_rows(s: Subjects) -> Iterator[Row]:
     )
     yield Row("100,000 records, table", ours(0, "typed-rows"), "`json.dumps`", dumps)
 
+    def csv_loop() -> Argv:
+        return (s.python.with_name("bare-rows"), "csv")
+
+    as_csv = ours(0, "rows", "--csv")
+    yield Row("100,000 records, CSV", as_csv, "a `csv.writer` loop", csv_loop, 1.5)
+    as_table = ours(0, "rows", "--columns", "id,name")
+    yield Row("100,000 records, `--columns`", as_table, "`json.dumps`", dumps)
+
     def loop() -> Argv:
         return (s.python.with_name("bare-stream"),)
 
@@ -134,12 +142,12 @@ def program_rows(s: Subjects) -> Iterator[Row]:
     def plain_prints() -> Argv:
         return (s.python, "-E", "-c", "for n in range(1_000_000): print('line', n)")
 
-    for mode, words in (
+    for mode, call in (
         ("text", ["prints"]),
         ("JSON", ["prints", "--json"]),
         ("by MCP", ["mcp", "serve", "prints", "{}"]),
     ):
-        yield Row(f"a million printed lines, {mode}", ours(0, *words), "plain Python", plain_prints)
+        yield Row(f"a million printed lines, {mode}", ours(0, *call), "plain Python", plain_prints)
     one_line = ours(0, "prints", "--count", "1", "--json")
     yield Row("one printed line, JSON", one_line, "`hello --json`", hello)
 

@@ -46,8 +46,10 @@ CHECK_ERRORS = {
         "unsupported_project": "With --package, the script cannot go into pyproject.toml.",
         "name_taken": "With --package, the script, the subpackage or its test exists.",
         "install_failed": "The project was written, but its environment was not made.",
+        "invalid_document": "With --openapi, the file is no OpenAPI document, or is broken.",
         **WRITE_ERRORS,
     },
+    render=results.render_initialised,
 )
 def init(
     ctx: typer.Context,
@@ -73,6 +75,9 @@ def init(
     single: Annotated[
         bool, typer.Option(help="Make a program of one command, with no command word.")
     ] = False,
+    openapi: Annotated[
+        Path | None, typer.Option(help="Make a client for the API in this OpenAPI document.")
+    ] = None,
 ) -> results.Initialised:
     """Write a new project, or add a CLI to one that exists."""
     from mkcmd_agent.jobs.init import init_project
@@ -87,6 +92,7 @@ def init(
         install=install,
         package=package,
         single=single,
+        document=openapi,
     )
 
 

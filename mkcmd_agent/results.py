@@ -1,19 +1,9 @@
 """What the generator's commands return. These types are their output schemas."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
-from mkcmd_agent.runtime.core import one_line
-
-
-class Initialised(TypedDict):
-    name: str
-    bin: str
-    package: str
-    dir: str
-    dryRun: bool
-    files: list[str]
-    backups: NotRequired[list[str]]
-    next: list[str]
+from mkcmd_agent.runtime.core import Layout, one_line
+from mkcmd_agent.runtime.core.cli.render import default_text
 
 
 class Added(TypedDict):
@@ -49,6 +39,26 @@ class Imported(TypedDict):
     byVerb: list[ByVerb]
     setup: str
     variables: list[str]
+    next: list[str]
+
+
+class ApiSummary(TypedDict):
+    commands: int
+    skipped: list[Skipped]
+    byVerb: list[ByVerb]
+    setup: str
+    variables: list[str]
+
+
+class Initialised(TypedDict):
+    name: str
+    bin: str
+    package: str
+    dir: str
+    dryRun: bool
+    files: list[str]
+    backups: NotRequired[list[str]]
+    api: NotRequired[ApiSummary]
     next: list[str]
 
 
@@ -107,3 +117,11 @@ def render_imported(result: Imported) -> str:
     lines.append(counts + (" (a dry run)" if result["dryRun"] else ""))
     lines.append(f"settings: {', '.join(result['variables'])}, read by {result['setup']}")
     return "\n".join(map(one_line, [*lines, *(f"next: {line}" for line in result["next"])]))
+
+
+def render_initialised(result: Initialised) -> str:
+    """An API has too many files to list."""
+    if "api" not in result:
+        return default_text(result, Layout())
+    own: Any = {key: result.get(key, []) for key in ("dryRun", "files", "backups", "next")}
+    return render_imported(own | result["api"] | {"removed": [], "edited": []})

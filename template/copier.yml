@@ -16,6 +16,8 @@ route: {type: str}
 module: {type: str}
 test_file: {type: str}
 hello: {type: str}
+first_call: {type: str}
+api_variables: {type: json}
 env_prefix: {type: str}
 about_python: {type: str}
 about_toml: {type: str}

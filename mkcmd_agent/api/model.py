@@ -89,6 +89,8 @@ class Input:
     is_spread: bool = False  # a dict whose entries are sent as if each were an input
     from_file: bool = False  # it also gets a `--NAME-file` flag
     alias: tuple[str, ValueType] | None = None  # the document's name for a part of its type
+    is_positional: bool = False  # its flag's name may be left out
+    env: str | None = None  # the environment variable that may fill it
     name: str = ""  # of the Python parameter
 
 
@@ -137,6 +139,7 @@ class Endpoint:
     accept: str | None = None
     pagination: Pagination | None = None
     layout: ReplyLayout = ReplyLayout()
+    columns: list[str] = field(default_factory=list)
 
     # The names of those of `own_flags` whose usual name belongs to an input.
     renamed_flags: dict[str, str] = field(default_factory=dict)

@@ -22,7 +22,7 @@ RESERVED = {
     "styled",
     "with_nulls",
 }
-RESERVED |= {flag[2:].replace("-", "_") for flag in GLOBAL_FLAGS}
+RESERVED |= {flag[2:].replace("-", "_") for flag in GLOBAL_FLAGS} - {"columns", "csv"}
 # For a flag of the command's own, whose usual name an input already had in an earlier run.
 SECOND_NAMES = {"all": "all_pages", "clear": "clear_fields", "output": "output_path"}
 

@@ -10,6 +10,7 @@ from mkcmd_agent.api.infer.naming import Name, precedence, proposed_names
 from mkcmd_agent.api.infer.operation_words import OperationWords, singular
 from mkcmd_agent.api.infer.page_parameters import candidates_among
 from mkcmd_agent.api.infer.replies import ReplyReader
+from mkcmd_agent.api.list_setting import ListSetting
 from mkcmd_agent.api.model import Access, Endpoint
 from mkcmd_agent.api.openapi import prose
 from mkcmd_agent.api.openapi.document import Document, Unsupported, as_list, as_node, text_of
@@ -21,11 +22,12 @@ from mkcmd_agent.api.openapi.request_body import BodyReader
 from mkcmd_agent.api.openapi.schemas import Schemas
 from mkcmd_agent.api.openapi.security import Security
 from mkcmd_agent.api.openapi.servers import Servers
-from mkcmd_agent.api.settings import ApiSettings, ListSetting
+from mkcmd_agent.api.settings import ApiSettings, OperationSetting
 from mkcmd_agent.project.names import dashed
 
 MAX_SUMMARY = 160  # bytes
 MAX_DESCRIPTION = 600
+MAX_GROUP_CONTENTS = 70
 MAX_INPUTS = 500
 
 
@@ -48,7 +50,8 @@ class ApiDocument:
         if not operations:
             reason = next(iter(self.unreadable_paths.values()), "it has no operation")
             raise invalid_document(file, reason)
-        self.list_settings = settings.by_operation(list(map(str, operations)))
+        self.entries = settings.by_operation(list(map(str, operations)))
+        self.excluded = settings.excluded(list(map(str, operations)))
         self.schemas, self.security = Schemas(self.document), Security(self.document, operations)
         self.servers = Servers(self.document, operations)
         self.access = Access(*self.servers.url_and_base_path(), self.security.credentials)
@@ -56,6 +59,7 @@ class ApiDocument:
         all_words = [OperationWords(each, is_alone=methods[each.path] == 1) for each in operations]
         all_words.sort(key=lambda each: precedence(each, methods))
         endpoints = list(map(self.endpoint_of, all_words))
+        self.apply_shared_settings([each for each in endpoints if isinstance(each, Endpoint)])
         names = proposed_names(
             all_words, [e if isinstance(e, Endpoint) else None for e in endpoints]
         )
@@ -79,7 +83,9 @@ class ApiDocument:
         if not re.fullmatch(r"[A-Za-z-]+", operation.method) or operation.method == "CONNECT":
             raise Unsupported("its method cannot be sent")
         summary, description = summary_and_description(operation_words)
-        endpoint = Endpoint(operation.method, "", operation_words.effect(), summary, description)
+        setting = self.entries.get(str(operation), OperationSetting())
+        effect = setting.effect or operation_words.effect()
+        endpoint = Endpoint(operation.method, "", effect, setting.summary or summary, description)
         endpoint.deprecated = operation.node.get("deprecated") is True
         endpoint.base = self.servers.base_of(operation)
         endpoint.auth = self.security.alternative_for(operation)
@@ -89,17 +95,51 @@ class ApiDocument:
         if len(endpoint.inputs) > MAX_INPUTS:
             raise Unsupported(f"it has more than {MAX_INPUTS} inputs")
         candidates = candidates_among(builder.declared, self.schemas)
-        setting = self.list_settings.get(str(operation))
-        if setting and setting.is_paginated:
-            self.check_setting(str(operation), setting, endpoint, candidates)
+        if setting.pagination and setting.pagination.is_paginated:
+            is_write = setting.effect == "write"
+            self.check_setting(str(operation), setting.pagination, endpoint, candidates, is_write)
         ReplyReader(self.schemas, operation_words, candidates, setting).fill(endpoint)
+        endpoint.columns = setting.columns or endpoint.columns
         return endpoint
 
+    def apply_shared_settings(self, endpoints: list[Endpoint]) -> None:
+        """Apply `hide` and `env` of api.toml. Each of their names must match an input."""
+        settings = self.settings
+        inputs = [each for endpoint in endpoints for each in endpoint.inputs]
+        optional = {each.api_name.lower() for each in inputs if not each.required}
+        in_paths = {each.api_name for each in inputs if each.location == "path"}
+        for name in settings.hide:
+            if name.lower() not in optional:
+                raise settings.unmatched(
+                    f'"{name}" in `hide`', name, "no optional parameter", optional
+                )
+        for name in settings.env.keys() - in_paths:
+            raise settings.unmatched(f"`{name}` under [env]", name, "no path parameter", in_paths)
+        for each in inputs:
+            each.env = settings.env.get(each.api_name) if each.location == "path" else None
+        hidden = set(map(str.lower, settings.hide))
+        for endpoint in endpoints if hidden else ():
+            kept = [e for e in endpoint.inputs if e.required or e.api_name.lower() not in hidden]
+            names = {each.api_name for each in kept}
+            endpoint.inputs, endpoint.clearable = (
+                kept,
+                [n for n in endpoint.clearable if n in names],
+            )
+
     def check_setting(
-        self, key: str, setting: ListSetting, endpoint: Endpoint, candidates: list[Candidate]
+        self,
+        key: str,
+        setting: ListSetting,
+        endpoint: Endpoint,
+        candidates: list[Candidate],
+        is_write: bool,
     ) -> None:
         """Refuse a `pagination` in api.toml that this operation cannot have."""
-        if endpoint.method not in ("GET", "POST", "QUERY") or endpoint.effect == "destroy":
+        if (
+            endpoint.method not in ("GET", "POST", "QUERY")
+            or endpoint.effect == "destroy"
+            or is_write
+        ):
             reason = f'["{key}"] has a pagination, but it changes data'
             raise self.settings.invalid(reason, "The next page of a write is never requested.")
         inputs = [each.api_name for each in endpoint.inputs if each.location != "path"]
@@ -109,14 +149,16 @@ class ApiDocument:
                 hint = f"It has: {', '.join(dict.fromkeys(known)) or 'none'}."
                 raise self.settings.invalid(f'["{key}"] has no parameter `{name}`', hint)
 
-    def group_summary(self, nouns: list[str]) -> str:
-        """Return the summary of a group: its tag's description, or else its own name."""
+    def group_summary(self, nouns: list[str], contents: list[str]) -> str:
+        """Return the summary of a group: its tag's description, or else the names in it."""
         for tag in map(as_node, as_list(self.document.root.get("tags"))):
             if singular(dashed(text_of(tag.get("name")))) == singular("-".join(nouns)):
                 if text := prose.brief(tag.get("description"), MAX_SUMMARY):
                     return text
-        words = [*map(singular, nouns[:-1]), nouns[-1]]
-        return prose.as_sentence(" ".join(words).replace("-", " "))
+        return prose.listed(contents, MAX_GROUP_CONTENTS)
+
+    def title(self) -> str:
+        return prose.brief(as_node(self.document.root.get("info")).get("title"), MAX_SUMMARY)
 
 
 def summary_and_description(operation_words: OperationWords) -> tuple[str, list[str]]:

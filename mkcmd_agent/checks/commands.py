@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mkcmd_agent.checks.findings import Code
+from mkcmd_agent.project.excluded_files import API_STATE_FILE
 from mkcmd_agent.project.inspection import Inspection
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.modules import is_stub
@@ -23,6 +24,7 @@ def command_findings(
 ) -> Iterator[Finding]:
     """Yield the problems in these commands' declarations, help, examples and MCP tool names."""
     tool_names: list[tuple[str, str | None]] = [("mcp serve", RESULT_READER)]
+    from_documents = generated_routes(project)
     for route in routes:
         file = project.module_file(route)
         if route in inspection.problems:
@@ -31,7 +33,8 @@ def command_findings(
             if tool := core.tool_name(record):
                 tool_names.append((route, tool))
                 yield from host_findings(file, inspection.name, tool, record)
-            if names := names_without_help(route, record):
+            # What an API's document leaves unexplained is not the author's to fix.
+            if route not in from_documents and (names := names_without_help(route, record)):
                 yield Code.MISSING_HELP.found(file, f"No help for {', '.join(names)}.")
             if is_stub((project.root / file).read_bytes()):
                 yield Code.NOT_IMPLEMENTED.found(file, f"`{route}` is still a stub.")
@@ -39,6 +42,13 @@ def command_findings(
         yield Code.TOOL_COLLISION.found(project.module_file(collision.second), collision.message)
     for route, example, problem in inspection.examples:
         yield Code.INVALID_EXAMPLE.found(project.module_file(route), f"`{example}`: {problem}")
+
+
+def generated_routes(project: Project) -> set[str]:
+    """Return the routes that `openapi` has written."""
+    files = (project.root / project.commands).rglob(API_STATE_FILE)
+    texts = (file.read_text("utf-8", errors="replace") for file in files)
+    return {route for text in texts for route in re.findall(r'"route": *"([^"]*)"', text)}
 
 
 def names_without_help(route: str, record: CommandRecord) -> list[str]:

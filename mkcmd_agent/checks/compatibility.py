@@ -152,6 +152,8 @@ def parameter_breaks(old: CommandRecord, new: CommandRecord) -> Iterator[Break]:
         if entry.get("rest") != successor.get("rest"):
             owner = "its arguments" if successor.get("rest") else "the command's own"
             yield Break(Code.TYPE_NARROWED, f"flags after <{name}> are now {owner}")
+        if "positional" in entry and "positional" not in successor:
+            yield Break(Code.FLAG_REMOVED, f"{name} can no longer be given as a positional")
         if "shared" in entry and "shared" not in successor:
             yield Break(Code.FLAG_REMOVED, f"{name} can no longer be given before the command")
 

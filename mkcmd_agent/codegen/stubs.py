@@ -6,6 +6,7 @@ import re
 from mkcmd_agent.codegen.quoting import docstring_line, python_string, python_strings
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime.core import GLOBAL_FLAGS
+from mkcmd_agent.runtime.core.declare.flag_syntax import YIELDING_FLAGS
 from mkcmd_agent.runtime.core.declare.routes import route_name, route_segments
 
 # Names that a stub's own body uses, and one that ruff refuses.
@@ -23,7 +24,7 @@ def parameter_name_problem(name: str) -> str | None:
         return f"`{name}` must be lowercase letters, digits and underscores"
     if keyword.iskeyword(name) or name in USED_NAMES:
         return f"`{name}` cannot be a Python parameter here; `{name}_` can"
-    if f"--{flag_word(name)}" in GLOBAL_FLAGS:
+    if f"--{flag_word(name)}" in GLOBAL_FLAGS.keys() - YIELDING_FLAGS:
         return f"`{name}` is a global flag"
     return None
 

@@ -16,17 +16,28 @@ PACKAGE = Path(__file__).parents[1]
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent / "template"
 
 
-def render(project: Project, distribution: str, description: str) -> dict[str, bytes]:
-    """Return the content of each file of a new program, by path."""
-    files, runtime = render_template(project, distribution, description), runtime_files.shipped()
-    files |= {f"{project.source}/{name}": source for name, source in runtime.items()}
+def render(
+    project: Project,
+    distribution: str,
+    description: str,
+    api_variables: dict[str, str] | None = None,
+) -> dict[str, bytes]:
+    """Return the content of each file of a new program, by path.
+
+    A program with `api_variables`, each with its help, is a client of an API, and has no `hello`.
+    """
+    files = render_template(project, distribution, description, api_variables or {})
+    files |= {f"{project.source}/{name}": data for name, data in runtime_files.shipped().items()}
     return dict(sorted(files.items()))
 
 
-def render_template(project: Project, distribution: str, description: str) -> dict[str, bytes]:
+def render_template(
+    project: Project, distribution: str, description: str, api_variables: dict[str, str]
+) -> dict[str, bytes]:
     """Run Copier in a temporary folder, since it may delete its target after an error."""
     import copier
 
+    hello = project.bin if project.is_single else f"{project.bin} hello"
     data = {
         "distribution": distribution,
         "bin": project.bin,
@@ -39,7 +50,11 @@ def render_template(project: Project, distribution: str, description: str) -> di
         "route": project.first_route,
         "module": module_path(project.first_route)[0],
         "test_file": project.test_file(project.first_route).removesuffix(".py"),
-        "hello": project.bin if project.is_single else f"{project.bin} hello",
+        "hello": hello,
+        "first_call": f"{project.bin} --help" if api_variables else f"{hello} --name Ada",
+        "api_variables": {
+            name: quoting.markdown_text(text) for name, text in api_variables.items()
+        },
         "env_prefix": env_prefix(project.bin),
         "excluded_files": EXCLUDED_FILES,
         "about_python": quoting.python_string(description),

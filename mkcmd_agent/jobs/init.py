@@ -12,8 +12,9 @@ from mkcmd_agent.codegen.template import render
 from mkcmd_agent.project.environment import fix_editable_paths, run_tool, setup_steps
 from mkcmd_agent.project.layout import Project, shell_line
 from mkcmd_agent.project.names import SHELL_WORDS, project_names
-from mkcmd_agent.results import Initialised
+from mkcmd_agent.results import ApiSummary, Initialised
 from mkcmd_agent.runtime.core import CliError, Context, UsageError
+from mkcmd_agent.runtime.core.run.app import env_prefix
 
 
 def init_project(
@@ -27,6 +28,7 @@ def init_project(
     install: bool,
     package: str | None = None,
     single: bool = False,
+    document: Path | None = None,
 ) -> Initialised:
     """Create a new project or, with `package`, add a CLI to an existing project."""
     names = project_names(name)
@@ -35,6 +37,11 @@ def init_project(
         raise UsageError(
             "--force cannot be used with --package, which replaces no file.", "Remove --force."
         )
+    if document and (single or package is not None):
+        other = "--single" if single else "--package"
+        hint = "Leave --single out." if single else "Run `mkcmd-agent openapi` after this."
+        raise UsageError(f"--openapi cannot be used with {other}.", hint)
+    api: ApiSummary | None = None
     root = ctx.path(folder or (names.bin if package is None else "."))
     plan = Plan(root)
     with locked(root) if root.is_dir() else nullcontext():
@@ -42,7 +49,14 @@ def init_project(
             if package is None:
                 project = Project(root, names.bin, names.package, "src", root, is_single=single)
                 distribution = names.distribution
-                plan_new_project(plan, project, distribution, description, force=force)
+                require_room(root, force=force)
+                if document:
+                    file = ctx.path(document) if ctx.root else document
+                    files, api = api_project(project, distribution, description, file)
+                else:
+                    files = render(project, distribution, description)
+                for path, content in merge_with_existing(plan, files).items():
+                    plan.write(path, content, backup=True)
             else:
                 project, distribution = plan_embedding(
                     ctx, plan, names.bin, package, description, is_single=single
@@ -63,7 +77,7 @@ def init_project(
             run_tool(ctx, step, root, code="install_failed", hint=hint)
         fix_editable_paths(project)
     test_files = [project.test_file(project.first_route)] if project.is_embedded else []
-    greeting = [*([] if single else ["hello"]), "--name", "Ada"]
+    greeting = ["--help"] if api else [*([] if single else ["hello"]), "--name", "Ada"]
     result: Initialised = {
         "name": distribution,
         "bin": project.bin,
@@ -77,25 +91,45 @@ def init_project(
             shell_line(root, [project.program("pytest"), *test_files]),
         ],
     }
+    if api:
+        result["api"] = api
     if force:
         result["backups"] = plan.backups
     return result
 
 
-def plan_new_project(
-    plan: Plan, project: Project, distribution: str, description: str, *, force: bool
-) -> None:
-    """Plan the files of a new project. Without `force`, its folder must be empty or missing."""
-    root = project.root
+def require_room(root: Path, *, force: bool) -> None:
+    """Without `force`, the folder of a new project must be empty or missing."""
     if not force and root.is_dir() and set(os.listdir(root)) - {".git"}:
         hint = "Choose another --dir, or add --force to overwrite the template's files."
         if (root / "pyproject.toml").exists():
             hint = "To add a CLI to that project, name a new subpackage: --package ITS_PACKAGE.cli."
         raise CliError(f"{root} is not empty.", code="target_not_empty", hint=hint)
-    for path, content in merge_with_existing(
-        plan, render(project, distribution, description)
-    ).items():
-        plan.write(path, content, backup=True)
+
+
+def api_project(
+    project: Project, distribution: str, description: str, document: Path
+) -> tuple[dict[str, bytes], ApiSummary]:
+    """Return the files of a new project that has an API's commands in place of `hello`."""
+    from mkcmd_agent.api.read_openapi import ApiDocument
+    from mkcmd_agent.api.settings import ApiSettings
+    from mkcmd_agent.jobs.openapi import with_api_commands
+
+    api = ApiDocument(document, ApiSettings("api.toml", Plan(project.root).read("api.toml")))
+    if description == "A command-line tool." and api.title():
+        description = f"A command-line client for {api.title()}"
+    prefix = env_prefix(project.bin)
+    variables = {f"{prefix}_URL": "The API's base URL, unless the document's own is right."}
+    variables |= {f"{prefix}_{each.word.upper()}": each.help for each in api.access.credentials}
+    files = render(project, distribution, description, variables)
+    files, imported = with_api_commands(project, files, api)
+    return files, {
+        "commands": imported["commands"],
+        "skipped": imported["skipped"],
+        "byVerb": imported["byVerb"],
+        "setup": imported["setup"],
+        "variables": imported["variables"],
+    }
 
 
 def merge_with_existing(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:

@@ -1,6 +1,7 @@
 """`openapi`: a command for each operation of a document, kept in step with it."""
 
 import shutil
+import tempfile
 from pathlib import Path
 
 from mkcmd_agent.api.infer.naming import BUILT_IN_WORDS
@@ -13,6 +14,7 @@ from mkcmd_agent.changes.lock import locked
 from mkcmd_agent.changes.plan import Plan
 from mkcmd_agent.jobs.add import checked_route
 from mkcmd_agent.project.discovery import find_project
+from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.runtime_files import require_current
 from mkcmd_agent.results import Imported
 from mkcmd_agent.runtime.core import Context, UsageError
@@ -34,11 +36,7 @@ def import_document(
     project.require_subcommands()
     require_current(project.core_file)
     api = ApiDocument(ctx.path(file) if ctx.root else file, read_settings(project, group))
-    chosen = with_tags(api.operations, tags)
-    if not any(isinstance(each.endpoint, Endpoint) for each in chosen):
-        raise invalid_document(
-            file, f"no operation can be a command; of {chosen[0].operation}, {chosen[0].endpoint}"
-        )
+    chosen = chosen_operations(api, tags)
     with locked(project.root):
         job = DocumentImport(project, api, group, force=force)
         job.plan_all(chosen)
@@ -61,6 +59,27 @@ def checked_group(name: str) -> str:
         hint = "Use up to three words, the first not a built-in command, as in --group github."
         raise UsageError(f"Invalid value for --group: {name!r}.", hint)
     return group
+
+
+def chosen_operations(api: ApiDocument, tags: list[str]) -> list[NamedOperation]:
+    chosen = with_tags(api.operations, tags)
+    if not any(isinstance(each.endpoint, Endpoint) for each in chosen):
+        reason = f"no operation can be a command; of {chosen[0].operation}, {chosen[0].endpoint}"
+        raise invalid_document(api.document.file, reason)
+    return chosen
+
+
+def with_api_commands(
+    project: Project, files: dict[str, bytes], api: ApiDocument
+) -> tuple[dict[str, bytes], Imported]:
+    """Add an API's commands to the files of a project that is not written yet, for `init`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for path, content in files.items():
+            Path(scratch, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, path).write_bytes(content)
+        job = DocumentImport(project._replace(root=Path(scratch)), api, "", force=False)
+        job.plan_all(chosen_operations(api, []))
+        return files | job.plan.writes, job.result(dry_run=True)
 
 
 def with_tags(operations: list[NamedOperation], tags: list[str]) -> list[NamedOperation]:

@@ -58,6 +58,7 @@ def test_names_and_safety(shop):
     }
     long_name = "international-wholesale-customers preferred-delivery-arrangements"
     assert kinds == {
+        "api": "destroy",
         **dict.fromkeys(["orders list", "orders get", "orders receipt get"], "read"),
         **dict.fromkeys(["reports get", "reports get-2", "help-api api-aux get"], "read"),
         f"{long_name} seasonal-exceptions get": "read",
@@ -66,7 +67,7 @@ def test_names_and_safety(shop):
         **dict.fromkeys(["session logout", "login create", "shelves update"], "write"),
         **dict.fromkeys(["orders delete", "orders purge", "session revoke"], "destroy"),
     }
-    assert shop.made["commands"] == len(kinds)
+    assert shop.made["commands"] == len(kinds) - 1  # `api` is for no one operation
     assert [(each["command"], each["effect"]) for each in shop.made["byVerb"]] == [
         ("orders purge", "destroy"),
         ("session logout", "write"),
@@ -234,7 +235,7 @@ def test_no_parameter_is_dropped_for_its_spelling(generate, project):
 
     made = generate({"/a": taking("Query "), "/b": taking("querry"), "/c": taking("body")})
     assert [each["operation"] for each in made["skipped"]] == ["GET /b", "GET /c"]
-    assert project.describe("a get")["commands"][0]["flags"][0]["name"] == "--q"
+    assert project.describe("a")["commands"][0]["flags"][0]["name"] == "--q"
 
 
 def test_two_schemes_that_go_together(generate, project, api, tmp_path):
@@ -298,7 +299,7 @@ def test_a_changed_document_keeps_edits_and_names(generate, project, mkcmd):
     ]
     assert "ants delete" in result["skipped"][0]["reason"]
     assert routes(project) == [
-        *["ants get", "bees get", "dogs tags create", "ants list"],
+        *["ants get", "api", "bees get", "dogs tags create", "ants list"],
         *["ants list-2", "dogs tags create-2"],
     ]
     assert "/hounds/" in (project.commands / "dogs/tags/create.py").read_text()
@@ -336,7 +337,7 @@ def test_tags_add_up_and_change_no_name(shop, project, mkcmd):
     words = ["openapi", "--file", SHOP, "--dir", project.root]
     assert "orders" in mkcmd.error(*words, "--tag", "order")["hint"]
     assert mkcmd.result(*words, "--tag", "Orders")["commands"] == 8
-    assert routes(project) == [each for each in routes(shop) if each.startswith("orders ")]
+    assert routes(project) == [e for e in routes(shop) if e.split()[0] in ("api", "orders")]
     mkcmd.result(*words)
     assert mkcmd.result(*words, "--tag", "orders")["removed"] == []
     assert sorted(routes(project)) == routes(shop)

@@ -389,9 +389,9 @@ def test_a_reply_that_is_no_list(generate, project, api, tmp_path):
     )
     cli = caller(project, api, tmp_path)
     api.say(Reply(200, b"Two", content_type="text/plain"), Reply(200, b"\x89PNG"), {"a": {"n": 1}})
-    assert cli.result("text", "get", "--page", 2) == "Two"
+    assert cli.result("text", "--page", 2) == "Two"
     assert cli.result("image", "download", "--output", "a.png")["bytes"] == 4
-    assert cli.result("map", "get") == {"a": {"n": 1}}
+    assert cli.result("map") == {"a": {"n": 1}}
     for reply in (Reply(200, b'[{"a": "\xe9"}]', content_type="application/json"), {"a": {"n": 1}}):
         api.say(reply)
         cli.error("rows", "list", "--all", code="server_error")

@@ -416,9 +416,9 @@ def test_what_is_not_the_declared_reply_is_an_error(cli, api, tmp_path):
 
 def test_an_error_has_its_request_id_and_stays_out_of_stdout(cli, api):
     api.say(Reply(401, {"message": "No"}, x_request_id="r-7", www_authenticate="Basic"))
-    details = cli.error("export", "get", code="unauthorized")["details"]
+    details = cli.error("export", code="unauthorized")["details"]
     assert (details["request_id"], details["www_authenticate"]) == ("r-7", "Basic")
-    done = cli("export", "get")
+    done = cli("export")
     assert (done.returncode, done.stdout) == (1, "") and "r-7" in done.stderr
 
 

@@ -68,6 +68,47 @@ def test_a_summary_that_is_the_query_comes_first(gt):
     assert gt.result("help", "--search", "create repository")["best"]["name"] == "user repos create"
 
 
+@pytest.mark.parametrize(
+    ("query", "name", "within"),
+    [
+        ("create file", "contents create", 1),
+        ("archive repository", "repos update", 2),
+        ("who am i", "user get", 5),
+    ],
+)
+def test_everyday_words_find_their_command(gt, query, name, within):
+    found = gt.result("help", "--search", query)
+    assert name in [each["name"] for each in [found["best"], *found["others"]]][:within]
+
+
+def test_api_sends_what_the_document_does_not_offer(gt):
+    repo = ["--owner", USER, "--repo", "escape"]
+    gt.result("user", "repos", "create", "--name", "escape", "--auto-init", "--private")
+    release = gt.result("releases", "create", *repo, "--tag-name", "v1")
+    (gt.cwd / "asset.bin").write_bytes(BINARY)
+    upload = ["--id", release["id"], "--attachment", "asset.bin"]
+    url = gt.result("releases", "assets", "create", *repo, *upload)["browser_download_url"]
+    gt.result("api", "GET", url, "--output", "fetched.bin")
+    assert (gt.cwd / "fetched.bin").read_bytes() == BINARY
+    assert gt.result("api", "GET", "/user", "--query", "undeclared=1")["login"] == USER
+    post = ["api", "POST", f"/repos/{USER}/escape/issues", "--yes"]
+    (gt.cwd / "wrong.json").write_text('{"title": 7}')
+    assert gt.json(*post, "--body-file", "wrong.json")["error"]["details"]["status"] == 422
+
+
+def test_thirty_issues_are_short_as_text_and_by_mcp(gt):
+    repo = {"owner": USER, "repo": "thirty"}
+    with gt.serve() as session:
+        session.result("user_repos_create", name="thirty")
+        for number in range(30):
+            session.result("issues_create", **repo, title=f"The build fails on day {number}")
+        reply = session.call("issues_list", **repo)
+    text = gt("issues", "list", "--owner", USER, "--repo", "thirty").stdout
+    assert text.count("The build fails") == 30 and len(text.encode()) < 4096
+    preview = reply["content"][0]["text"]
+    assert preview.count("The build fails") == 30 and len(preview.encode()) < 4096
+
+
 @pytest.mark.parametrize("surface", ["argv", "mcp"])
 def test_a_repositorys_life(gt, surface):
     repo = {"owner": USER, "repo": surface}

@@ -127,5 +127,5 @@ def test_openapi_opens_the_old_record_and_keeps_every_route(shop, mkcmd, api, tm
     result = mkcmd.result("openapi", "--file", "shop.yaml", cwd=project.root)
     assert (result["edited"], result["removed"], result["backups"]) == ([], [], [])
     assert result["commands"] == shop.made["commands"]
-    assert routes(project) == routes(shop) and "stock <sku> show" in routes(project)
+    assert routes(project) == [*routes(shop), "api"] and "stock <sku> show" in routes(project)
     assert_calls_the_shop(project, api)

@@ -26,10 +26,10 @@ def test_it_is_valid_for_any_name_and_description(mkcmd, name, description, skil
 
 
 @pytest.mark.parametrize("group", ["", "g{} "])
-def test_five_hundred_commands_point_to_describe(project, group):
+def test_five_hundred_commands_point_to_search(project, group):
     project.define({f"{group.format(n % 5)}c{n}": "def run(): 'One.'" for n in range(500)}, "")
     text = project("skill").stdout
-    assert len(text.splitlines()) < 500 and "my-cli describe" in text and "There are 501" in text
+    assert len(text.splitlines()) < 500 and "help --search" in text and "There are 501" in text
 
 
 def test_install_replaces_its_own_file_but_never_an_edited_one(project):

@@ -108,6 +108,15 @@ def test_a_long_secret_is_hidden_in_any_result_and_the_reply_says_so(lab):
     with lab.serve(env={"TOKEN": "postgres"}) as server:
         assert server.result("login") == "postgres"
     assert lab.result("login", env={"TOKEN": TOKEN}) == TOKEN
+    with lab.serve(env={"TOKEN": 'pa"ss\\wörd\n0123456789'}) as server:
+        for code in (f"__import__('json').dumps([{token}])", f"str([{token}])"):
+            assert server.result("any", code=code)[2:-2] == "***"
+
+
+def test_a_long_list_of_texts_is_spooled(lab):
+    with lab.serve() as server:
+        texts = read_whole(server, server.call("shots", code="['x' * 100_000, 'y']"))
+    assert json.loads(texts) == ["x" * 100_000, "y"]
 
 
 def test_a_secret_is_hidden_wherever_printed_text_is_cut(project):

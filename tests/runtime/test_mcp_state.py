@@ -232,3 +232,54 @@ def test_a_once_setup_takes_nothing_that_differs_from_call_to_call(project):
     write_tree(project.commands, files)
     message = project.error("a", "b", "go", code="invalid_command")["message"]
     assert "runs for each call" in message and "Param(mcp=True)" in message
+
+
+TRANSACTION = """
+import sqlite3
+@setup(once=True)
+%s open_database(ctx: Context) -> %s[sqlite3.Connection]:
+    with sqlite3.connect("rows.db") as connection:
+        connection.execute("create table if not exists rows(name)")
+        sys.kept = ctx
+        yield connection
+"""
+
+
+@pytest.mark.parametrize("kind", [("def", "Iterator"), ("async def", "AsyncIterator")])
+def test_a_lifespan_commits_nothing_of_a_concurrent_write_that_failed(project, tmp_path, kind):
+    insert = """
+        import sqlite3
+        @command(concurrent=True)
+        def run(db: sqlite3.Connection, name: str) -> list[Any]:
+            db.execute("insert into rows values (?)", [name])
+            assert name != "bad"
+            return db.execute("select * from rows").fetchall()
+    """
+    project.define({"insert": insert})
+    registry = project.commands / "__init__.py"
+    registry.write_text(registry.read_text() + with_imports(TRANSACTION % kind))
+    with project.serve("--root", tmp_path) as server:
+        server.error("insert", name="bad")
+        assert server.result("insert", name="good") == [["good"]]
+
+
+def test_a_cancelled_call_ends_neither_a_lifespans_ctx_nor_shows_its_prints(project, tmp_path):
+    chatter = """
+        async def chatter():
+            while True:
+                print("earlier")
+                await asyncio.sleep(0.01)
+        async def run(wait: float) -> None:
+            sys.tasks = getattr(sys, "tasks", None) or [asyncio.create_task(chatter())]
+            Path("ready").touch()
+            await asyncio.sleep(wait)
+            print(sys.kept.cancelled)
+    """
+    project.define({"talk": chatter})
+    registry = project.commands / "__init__.py"
+    registry.write_text(registry.read_text() + with_imports(TRANSACTION % ("def", "Iterator")))
+    with project.serve("--root", tmp_path) as server:
+        number = server.begin("talk", wait=60)
+        wait_until((tmp_path / "ready").exists)
+        server.cancel(number)
+        assert server.result("talk", wait=0.1) == "False\n"

@@ -137,8 +137,39 @@ def test_a_secret_stays_in_a_result_on_argv_but_in_no_failure(lab):
 def test_a_closed_pipe_ends_it_quietly_but_a_closed_socket_does_not(lab):
     with lab.start("log", "while True: print('y' * 99_999)") as process:
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"at import\n", 0)
+        assert (process.stderr.read(), process.wait()) == (b"at import\n", 141)
     assert "BrokenPipeError" in lab("log", "raise BrokenPipeError").stderr
+
+
+LATE = """
+import threading
+threading.Thread(target=lambda late=print, wait=wait: (wait(), late('late'))).start()
+print('main')
+"""
+
+
+def test_a_thread_that_outlives_its_command_prints_to_no_other_result(lab):
+    assert lab("log", "wait = lambda: time.sleep(0.2)" + LATE).stdout == "main\nlate\n"
+    with lab.serve() as server:
+        code = "import threading; sys.go = threading.Event(); wait = sys.go.wait" + LATE
+        assert server.result("log", code=code) == "main\n"
+        second = "sys.go.set(); time.sleep(0.2); import asyncio as a; a.run(a.to_thread(print, 2))"
+        assert server.result("log", code=second) == "2\n"
+
+
+def test_a_command_may_detach_stdout(lab):
+    code = "import io; sys.stdout = io.TextIOWrapper(sys.stdout.detach(), newline=''); print('x')"
+    assert (lab("log", code).stdout, lab.result("log", code)) == ("x\n", "x\n")
+    with lab.serve() as server:
+        assert [server.result("log", code=code) for _ in range(2)] == ["x\n", "x\n"]
+
+
+@posix_only
+def test_exec_works_in_text_mode_and_is_refused_where_output_would_be_lost(lab):
+    code = "os.execvp('echo', ['echo', 'new'])"
+    assert lab("log", code).stdout == "new\n"
+    assert "replace its process" in lab.json("log", code)["error"]["message"]
+    assert "replace its process" in lab("bare", code).stderr
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs /dev/full")

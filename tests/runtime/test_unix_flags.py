@@ -63,6 +63,16 @@ def test_exclusive_parameters_are_refused_together_on_every_surface(lab):
         assert server.result("show", quiet=True, level=0, **{"from": None})[0] is True
 
 
+def test_a_default_that_is_spelled_out_beats_a_variable(project):
+    source = """
+        @command(exclusive=[("times", "forever")])
+        def run(times: int = 3, forever: Annotated[bool, Param(env="EVER")] = False) -> bool:
+            return forever
+    """
+    with project.define({"retry": source}).serve(env={"EVER": "1"}) as server:
+        assert (server.result("retry"), server.result("retry", times=3)) == (True, False)
+
+
 def test_what_is_hidden_still_works_and_is_described(lab):
     listings = [["--help"], ["show", "--help"], ["skill"], ["help", "--search", "dump old things"]]
     for words in listings:

@@ -29,6 +29,7 @@ MIN_SCOPE_SIZE = 20  # operations
 MIN_GROUP_SIZE = 4
 VERSION = r"v?\d[\d-]*(-?(alpha|beta)\d*)?"
 BUILT_IN_WORDS = {route.split()[0] for route in CORE_ROUTES + SURFACE_ROUTES}
+ANY_REQUEST = "api"  # the command that sends any request
 FILLER = {"a", "an", "the", "of", "to", "on", "and", "or", "is", "s", "method", "api"}
 
 
@@ -50,8 +51,30 @@ def proposed_names(all_words: list[OperationWords], endpoints: list[Endpoint | N
     paths = without_prefix([each.segments for each in all_words])
     paths = without_scope(paths, [each.operation.tags for each in all_words])
     names = [name_of(*each) for each in zip(all_words, paths, verbs, strict=True)]
+    taken = set(names)
+    for index, (name, endpoint) in enumerate(zip(names, endpoints, strict=True)):
+        as_list = Name(name.nouns, "list")  # `POST /runs/filter` is how some APIs list their runs
+        if name.verb in ("filter", "query") and endpoint and endpoint.is_list:
+            names[index] = name if as_list in taken else as_list
+            taken.add(as_list)
     commands = {(*name.nouns, name.verb) for name in names}
-    return [beside_commands(name, commands) for name in names]
+    group_sizes = Counter(name.nouns[0] for name in names)
+    return [
+        Name((), name.nouns[0])
+        if group_sizes[name.nouns[0]] == 1 and needs_no_verb(name, path)
+        else beside_commands(name, commands)
+        for name, path in zip(names, paths, strict=True)
+    ]
+
+
+def needs_no_verb(name: Name, path: list[str]) -> bool:
+    """Whether an operation that is alone in its group reads better as one word: `version`."""
+    return (
+        list(name.nouns) == path
+        and name.verb in ("get", "run")
+        and not is_plural(path[0])
+        and not path[1:]
+    )
 
 
 def nouns_in(path: list[str]) -> list[str]:
@@ -122,13 +145,15 @@ def name_of(operation_words: OperationWords, path: list[str], verb: str) -> Name
         is_its_noun = (
             operation_words.is_alone and verb not in PLAIN_VERBS and nouns[-1].startswith(verb)
         )
-        if is_its_noun or nouns[-1] == verb.removeprefix("un"):
-            nouns.pop()  # `dismissals dismiss`, `lock unlock`
+        if is_its_noun or verb in (nouns[-1], f"un{nouns[-1]}", f"re{nouns[-1]}"):
+            nouns.pop()  # `dismissals dismiss`, `lock unlock`, `name rename`
     nouns = [each for index, each in enumerate(nouns) if each not in nouns[index - 1 : index]]
-    nouns = nouns or tags[:1] or ["api"]
+    nouns = nouns or tags[:1] or ["root"]
     nouns = nouns if len(nouns) <= MAX_NOUNS else nouns[:1] + nouns[1 - MAX_NOUNS :]
     if nouns[0] in BUILT_IN_WORDS:
         nouns[0] += "-api"
+    elif nouns[0] == ANY_REQUEST:
+        nouns[0] = "root"
     return Name(tuple(map(safe_word, nouns)), safe_word("run-index" if verb == "index" else verb))
 
 
@@ -160,6 +185,7 @@ class Routes:
         self.names: set[str] = set()
         self.groups: set[str] = set()
         self.tools = {RESULT_READER}
+        self.with_folders: set[str] = set()  # our commands of one word, which may become groups
         for route in present:
             self.add(route_name(route))
 
@@ -167,6 +193,20 @@ class Routes:
         self.names.add(name)
         self.groups.update(parent_groups(name))
         self.tools.add(default_tool_name(name))
+
+    def is_plain_command(self, name: str) -> bool:
+        return name in self.names and name not in self.with_folders
+
+    def conflict(self, name: str) -> str | None:
+        """Return what keeps a name that the owner has chosen from being a new route."""
+        if default_tool_name(name) in self.tools:
+            return "another command has that name, or the same MCP tool name"
+        if name in self.groups and " " in name:
+            return "a group has that name"
+        if name.split()[0] in BUILT_IN_WORDS:
+            return f"`{name.split()[0]}` is built in"
+        command = next(filter(self.is_plain_command, parent_groups(name)), None)
+        return command and f"`{command}` is a command, and cannot be a group too"
 
     def claim(
         self, name: Name, operation_words: OperationWords, conflicting: OperationWords | None
@@ -177,7 +217,7 @@ class Routes:
         """
         words = list(self.opening)
         for noun in name.nouns:
-            while " ".join([*words, noun]) in self.names:  # a command of the owner's
+            while self.is_plain_command(" ".join([*words, noun])):
                 noun += "-api"
             words.append(noun)
         routes = (
@@ -220,7 +260,7 @@ def candidate_verbs(
         return [word for word in own if singular(word) not in known]
 
     def placeholders(each: OperationWords) -> list[str]:
-        return list(map(snake_case, PLACEHOLDER.findall(each.operation.path)))
+        return list(map(snake_case, PLACEHOLDER.findall(each.operation.template)))
 
     conflicting = conflicting or OperationWords(
         replace(operation_words.operation, path="", node={}), is_alone=True

@@ -3,8 +3,11 @@
 import re
 
 from mkcmd_agent.api.infer.effects import (
+    ALSO_NOUNS,
+    DATA_NOUNS,
     DESTROYING,
     NEUTRAL,
+    OVERWRITING,
     READING,
     READING_METHODS,
     VERBS,
@@ -20,12 +23,16 @@ from mkcmd_agent.project.names import dashed, words_in
 
 PARAMETER = "{}"  # stands for any `{parameter}` in a path
 EXTENSIONS = r"\.(json|xml|ya?ml|php|aspx?|do)$"
-FILE_NAME = r"[^.]*\.(png|svg|jpg|gif|csv|txt|html|gpg|pub|pem|zip|pdf|diff|patch|rss|ics)"
+FILE_NAME = (
+    r"[^.]*\.(png|svg|jpg|gif|csv|txt|html|gpg|pub|pem|zip|pdf|diff|patch|rss|ics|aac|m3u8|mp[34])"
+)
 SAME_VERBS = dict.fromkeys(["edit", "modify", "patch", "change"], "update")
 SAME_VERBS |= dict.fromkeys(["retrieve", "fetch", "show", "view", "describe", "read"], "get")
+SAME_VERBS["inspect"] = "get"
 METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "HEAD": "head"}
 PLAIN_VERBS = {None, "create", "update", "set", "get", "list"}
 NEVER_NOUNS = set("activate cancel deactivate disable enable logout reset restart stop".split())
+MAKING = {"create", "creates", "add", "adds", "upload", "uploads"}
 SEARCHING = {"list", "search", "filter", "find"}
 NOUNS_THAT_READ = {"info", "history", "identity", "status", "me", "version", "test"}
 
@@ -57,6 +64,8 @@ def segments_of(path: str) -> tuple[list[str], bool]:
             parts = [segment] if is_whole else re.split(r"[.:]", segment.strip(".:"))
         is_rpc = len(parts) > 1 if segment else is_rpc
         segments += filter(None, (p if p == PARAMETER else dashed(p) for p in parts))
+    if segments[1:][-1:] == ["json"]:  # a format, as in `/containers/json`
+        segments.pop()
     return segments, is_rpc and segments[-1:] not in ([], [PARAMETER])
 
 
@@ -66,13 +75,20 @@ class OperationWords:
     def __init__(self, operation: Operation, *, is_alone: bool) -> None:
         """`is_alone` means that no other method has the same path."""
         self.operation, self.method, self.is_alone = operation, operation.method, is_alone
-        self.segments, self.is_rpc = segments_of(operation.path)
+        self.segments, self.is_rpc = segments_of(operation.path_for_naming())
         self.ends_open = self.segments[-1:] == [PARAMETER]
-        self.id_words = words_in(operation.id.rpartition("/")[2])
+        # FastAPI ends each id with the path and the method.
+        ending = re.sub(r"\W", "_", f"{operation.path}_{operation.method.lower()}")
+        self.id_words = words_in(operation.id.rpartition("/")[2].removesuffix(ending))
         self.summary_words = words_in(text_of(operation.node.get("summary"))[:200])
         self.last = next((each for each in reversed(self.segments) if each != PARAMETER), "")
+        first, *_, final = self.last.split("-") * 2
+        is_stored = first == final and not is_alone  # what a PUT writes, a GET reads
+        is_data = final in DATA_NOUNS or (is_stored and self.summary_words[:1] == ["get"])
+        self.is_noun_phrase = self.method == "GET" and first in ALSO_NOUNS and is_data
         self.id_verb = self.verb_in_id()
-        self.is_action = self.last_is_action()
+        self.id_verb = None if self.is_noun_phrase and self.id_verb == first else self.id_verb
+        self.is_action = not self.is_noun_phrase and self.last_is_action()
 
     def verb_in_id(self) -> str | None:
         """Return the verb at the start or the end of the operationId.
@@ -105,17 +121,18 @@ class OperationWords:
             return self.last in VERBS and self.method == "POST"
         if len(words) > 1:
             opens_with_verb = words[0] in VERBS and not is_plural(self.last)
+            sure_verbs = {"POST": WRITING - ALSO_NOUNS, "GET": {"list"}}.get(self.method, ())
+            if opens_with_verb and words[0] in sure_verbs:
+                return True
             return not self.id_verb and (opens_with_verb or not DESTROYING.isdisjoint(words))
         if self.method in READING_METHODS:
             is_verb = self.last in VERBS and not self.id_says_it_reads()
             return is_verb or self.last in READING | NEUTRAL
-        opens_id = (
-            self.id_words[:1] == words
-            and not self.id_verb
-            and self.method == "POST"
-            and not is_plural(self.last)
-        )
-        return self.last in VERBS or opens_id
+        # A verb that no list has, as in `POST /swarm/init`: the id has it, and no other verb.
+        is_only_verb = self.last in self.id_words and not self.id_verb and not is_plural(self.last)
+        is_only_verb &= "post" not in self.id_words and not MAKING & set(self.summary_words[:1])
+        opens_summary = [singular(word) for word in self.summary_words[:1]] == words
+        return self.last in VERBS or (self.method == "POST" and (is_only_verb or opens_summary))
 
     def id_says_it_reads(self) -> bool:
         """Whether the operationId says that this only reads.
@@ -129,7 +146,10 @@ class OperationWords:
         action = self.last.split("-") if self.is_action else []
         verbs = [singular(word) for word in self.summary_words[:1]]
         verbs += action if first_verb(action) not in READING else []
-        destroying = [word for word in verbs if word in DESTROYING]
+        destroying = [word for word in verbs if word in DESTROYING | OVERWRITING]
+        destroying = [
+            w for w in destroying if w in DESTROYING or self.method not in READING_METHODS
+        ]
         effect = effect_of(
             self.method, action, destroying, [self.id_verb or ""], *self.further_verbs()
         )
@@ -163,7 +183,12 @@ class OperationWords:
                 return "list" if is_list and verb == "list" else "get"
             is_list |= verb == "list" or (has_items and is_plural(self.last))
             return "list" if is_list else "get"
-        if self.method == "DELETE" and verb in PLAIN_VERBS:
+        if self.method == "POST" and self.ends_open and verb is None and self.summary_words:
+            verb = singular(self.summary_words[0])  # a POST to one item seldom creates it
+            verb = SAME_VERBS.get(verb, verb) if verb in VERBS - READING - {"post"} else None
+        if self.method == "PUT" and "patch" in self.operation.item and verb in (None, "update"):
+            return "replace"
+        if self.method == "DELETE" and verb in (*PLAIN_VERBS, "destroy", "remove"):
             return f"un{self.last}" if f"un{self.last}" in VERBS else "delete"
         if self.method == "PUT" and not verb and self.ends_open and endpoint and not endpoint.body:
             return "add"

@@ -4,6 +4,7 @@ import re
 from itertools import filterfalse
 
 from mkcmd_agent.api.infer.candidate import Candidate
+from mkcmd_agent.api.infer.columns import columns_of
 from mkcmd_agent.api.infer.list_reply import ListReply
 from mkcmd_agent.api.infer.operation_words import OperationWords
 from mkcmd_agent.api.infer.pagination import choose_pagination, unknown_pagination
@@ -12,7 +13,7 @@ from mkcmd_agent.api.openapi import prose
 from mkcmd_agent.api.openapi.document import BrokenReference, Node, Unsupported, text_of
 from mkcmd_agent.api.openapi.media_types import JSON, is_sendable, may_be_json
 from mkcmd_agent.api.openapi.schemas import Schemas, is_binary
-from mkcmd_agent.api.settings import ListSetting
+from mkcmd_agent.api.settings import OperationSetting
 from mkcmd_agent.project.names import words_in
 from mkcmd_agent.runtime.client.bodies import bare_media_type, is_json_type
 from mkcmd_agent.runtime.client.event_streams import is_stream_type
@@ -31,11 +32,12 @@ class ReplyReader:
         schemas: Schemas,
         operation_words: OperationWords,
         candidates: list[Candidate],
-        setting: ListSetting | None,
+        setting: OperationSetting,
     ) -> None:
         self.schemas, self.operation_words = schemas, operation_words
         self.operation = operation_words.operation
-        self.candidates, self.setting = candidates, setting
+        self.candidates, self.setting = candidates, setting.pagination
+        self.effect = setting.effect
 
     def fill(self, endpoint: Endpoint) -> None:
         try:
@@ -67,11 +69,16 @@ class ReplyReader:
             self.read_list(endpoint, reply)
             schema = reply.item_schema() if endpoint.is_list else schema
         is_array = not endpoint.is_list and self.schemas.kinds(schema) == {"array"}
+        if endpoint.is_list or is_array:
+            item = self.schemas.items(schema) if is_array else schema
+            endpoint.columns = columns_of(self.schemas, item, self.operation.path)
         if keys := self.keys_of(self.schemas.items(schema) if is_array else schema):
             opening = "Each item has" if endpoint.is_list or is_array else "The result has"
             endpoint.paragraphs.append(f"{opening}: {prose.listed(keys, MAX_KEY_BYTES)}")
 
     def may_list(self, endpoint: Endpoint) -> bool:
+        if self.effect:
+            return self.effect == "read"
         if endpoint.method == "POST":
             return endpoint.effect != "destroy" and self.operation_words.only_searches()
         return endpoint.method in ("GET", "QUERY") and endpoint.effect == "read"

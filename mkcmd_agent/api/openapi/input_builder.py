@@ -1,5 +1,6 @@
 """Making one input from its schema: its type, its help and its style."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from mkcmd_agent.api.model import PASSWORD, Input, Location, Style, ValueType
@@ -7,9 +8,9 @@ from mkcmd_agent.api.openapi import prose
 from mkcmd_agent.api.openapi.document import Node, Unsupported, as_list, as_node, text_of
 from mkcmd_agent.api.openapi.schemas import Schemas, choices_of
 from mkcmd_agent.api.openapi.security import Security
+from mkcmd_agent.api.openapi.shape_text import keys_sentence
 from mkcmd_agent.api.openapi.value_types import TypeChooser
 from mkcmd_agent.api.parameter_names import input_stem, snake_case
-from mkcmd_agent.codegen import stubs
 from mkcmd_agent.project.names import words_in
 from mkcmd_agent.runtime.core import as_text
 
@@ -108,9 +109,7 @@ class InputBuilder:
             prose.brief(node.get("description"), MAX_HELP)
             for node in (declaration, flat, *values[:1])
         )
-        sentences = [
-            next(filter(None, descriptions), stubs.describe_name(input_stem(described.api_name)))
-        ]
+        sentences = [next(filter(None, descriptions), "")]
         if True in (declaration.get("deprecated"), flat.get("deprecated")):
             sentences.insert(0, "Deprecated.")
         numbers = [v for v in values if v["type"] == "integer" and len(choices_of(v)) == 1]
@@ -119,16 +118,17 @@ class InputBuilder:
         ]:
             sentences.append(prose.listed(titled, MAX_HELP))
         is_list = described.type.contains("list")
-        fields = self.schemas.fields(self.schemas.items(schema) if is_list else schema)
-        if keys := [f"{k} (required)" if k in fields.required else k for k in fields.schemas]:
-            sentences.append(f"Keys: {prose.listed(keys, MAX_HELP)}")
+        with suppress(Unsupported):  # a key's schema is in another file
+            sentences.append(
+                keys_sentence(self.schemas, self.schemas.items(schema) if is_list else schema)
+            )
         default = flat.get("default")
         is_shown = not described.required and described.type != PASSWORD
         if isinstance(default, (str, int, float)) and default != "" and is_shown:
             sentences.append(
                 f"The API's default is {prose.listed([as_text(default)[:60]], MAX_HELP)}"
             )
-        return " ".join(sentences)
+        return " ".join(filter(None, sentences))
 
 
 def alias_for(chooser: TypeChooser, schema: object) -> tuple[str, ValueType] | None:

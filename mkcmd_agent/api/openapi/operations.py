@@ -1,5 +1,6 @@
 """A document's operations. Swagger 2.0's are converted to the form that OpenAPI 3 has."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,6 +35,32 @@ class Operation:
     @property
     def tags(self) -> list[str]:
         return list(filter(None, map(text_of, as_list(self.node.get("tags")))))
+
+    @cached_property
+    def template(self) -> str:
+        """The path, with `/:id` and `{name=notes/*}` written as plain placeholders."""
+        path = re.sub(r"(?<=/):([A-Za-z_]\w*)(?=/|$)", r"{\1}", self.path)
+        return re.sub(r"\{([^{}=]+)=[^{}]*\}", r"{\1}", path)
+
+    @cached_property
+    def segment_patterns(self) -> dict[str, str]:
+        """For each placeholder that spans several segments, those segments: `notes/{}`."""
+        patterns = dict(re.findall(r"\{([^{}=]+)=([^{}]*)\}", self.path))
+        with suppress(Unsupported):
+            for each in self.declared_parameters:
+                pattern = text_of(as_node(each.get("schema", each)).get("pattern"))
+                if each["in"] == "path" and pattern:
+                    patterns[each["name"]] = re.sub(r"\[[^\]]*\][*+]?", "*", pattern.strip("^$"))
+        return {
+            name: "/".join(s if re.fullmatch(r"[A-Za-z]\w*", s) else "{}" for s in text.split("/"))
+            for name, text in ((name, text.replace("\\/", "/")) for name, text in patterns.items())
+            if "/" in text or text == "**"
+        }
+
+    def path_for_naming(self) -> str:
+        """Return the path with the nouns that its placeholders' patterns hold."""
+        patterns = self.segment_patterns
+        return re.sub(r"\{([^{}]+)\}", lambda m: patterns.get(m[1], m[0]), self.template)
 
     @cached_property
     def declared_parameters(self) -> list[Node]:
@@ -85,7 +112,7 @@ class Operation:
 
     def request_path(self) -> str:
         """Return the path without what only keeps it apart from another in the document."""
-        path = self.path.partition("#")[0]
+        path = self.template.partition("#")[0]
         base, _, query = path.partition("?")
         declared = {each["name"] for each in self.declared_parameters if each["in"] == "query"}
         pairs = [pair for pair in query.split("&") if pair.partition("=")[0] not in declared]

@@ -50,10 +50,17 @@ class ParameterReader:
             keeps_slashes = (
                 written != name or known.get("x-multi-segment") or (is_last and has_path_like_name)
             )
+            keeps_slashes = keeps_slashes or name in self.operation.segment_patterns
             path = path.replace(f"{{{written}}}", f"{{{name}{':path' if keeps_slashes else ''}}}")
             if all(other.api_name != name for other in endpoint.inputs):
                 parameter = known | {"name": name, "required": True}
                 endpoint.inputs.append(self.parameter_input(parameter, "path"))
+        for last in endpoint.inputs[-1:]:
+            last.is_positional = all(
+                t.kind not in ("list", "dict", "boolean") for t in last.type.walk()
+            )
+            if path.endswith("{path:path}") and endpoint.effect == "read":
+                last.help += " It may be empty."
         return path
 
     def parameter_input(self, parameter: Node, location: Location) -> Input:

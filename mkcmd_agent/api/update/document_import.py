@@ -3,15 +3,22 @@
 from collections.abc import Iterable
 
 from mkcmd_agent.api.infer.effects import effect_of
-from mkcmd_agent.api.infer.naming import Routes
+from mkcmd_agent.api.infer.naming import ANY_REQUEST, Routes
 from mkcmd_agent.api.model import Access, Endpoint
 from mkcmd_agent.api.parameter_names import name_inputs
 from mkcmd_agent.api.read_openapi import ApiDocument, NamedOperation
 from mkcmd_agent.api.update import access
 from mkcmd_agent.api.update.earlier_module import EarlierModule
 from mkcmd_agent.api.update.generated_files import GeneratedFiles
-from mkcmd_agent.api.update.routes import Entries, entries_for, match_earlier
+from mkcmd_agent.api.update.routes import (
+    Entries,
+    entries_for,
+    match_earlier,
+    new_names,
+    renamed_entries,
+)
 from mkcmd_agent.api.update.state import Entry, read_state, shape_of, state_bytes
+from mkcmd_agent.api.write.any_request import any_request_module
 from mkcmd_agent.api.write.command import endpoint_module
 from mkcmd_agent.api.write.setup import SETUP_FILE, setup_import, setup_module
 from mkcmd_agent.api.write.tests import api_test
@@ -30,7 +37,15 @@ from mkcmd_agent.runtime.core.declare.routes import route_name
 
 
 def groups_of(routes: Iterable[str]) -> set[str]:
-    return {group for route in routes for group in core.parent_groups(route_name(route))}
+    """Return the folders that routes need. One of a single word needs its own, for the setup."""
+    names = map(route_name, routes)
+    return {group for name in names for group in core.parent_groups(name) or [name]}
+
+
+def by_everyday_use(words: list[str]) -> tuple[object, ...]:
+    """Return a sort key: a group's own commands first, and among those the usual verbs."""
+    usual = ("list", "get", "create", "update", "delete")
+    return len(words), (*usual, words[-1]).index(words[-1]), words
 
 
 class DocumentImport:
@@ -52,6 +67,8 @@ class DocumentImport:
         self.state = read_state(stored, self.state_file)
         self.files = GeneratedFiles(self.plan, self.home, self.state["hashes"], force=force)
         self.commands: dict[str, tuple[NamedOperation, Endpoint]] = {}  # by route
+        self.earlier_files: dict[str, str] = {}  # of the operations that api.toml renames
+        self.other_routes: list[str] = []  # that of the `api` command, if we write it
         self.skipped: list[Skipped] = [
             {"operation": path, "reason": reason} for path, reason in api.unreadable_paths.items()
         ]
@@ -63,22 +80,69 @@ class DocumentImport:
         adopted = self.unrecorded_commands(kept)
         self.state["operations"] |= adopted
         kept |= adopted
-        entries = entries_for(self.api.operations, kept, self.free_routes())
-        self.state["operations"] = kept
-        for named in chosen:
-            self.plan_command(named, entries[str(named.operation)])
-        gone = []
-        for key, entry in lost.items():
-            if self.files.drop(self.project.module_file(entry["route"])):
-                gone.append(entry["route"])
-            else:
-                kept[key] = entry
+        excluded = {key: kept.pop(key) for key in self.api.excluded & kept.keys()}
+        gone = self.release_old_names(kept) + self.drop_modules(excluded)
+        routes = self.free_routes(kept | lost | excluded, gone)
+        gone += self.drop_modules(lost)
+        self.state["operations"] = kept | lost | excluded
+        self.plan_any_request(routes)
+        entries = entries_for(
+            self.api.operations, kept | renamed_entries(self.api, kept, routes), routes
+        )
+        chosen_keys = {str(each.operation) for each in chosen} | self.earlier_files.keys()
+        for named in self.api.operations:
+            if (
+                str(named.operation) in chosen_keys
+                and str(named.operation) not in self.api.excluded
+            ):
+                self.plan_command(named, entries[str(named.operation)])
+        gone = [route for route in gone if route not in self.commands]
         self.plan_groups(gone)
         self.plan_setup_and_test()
         self.files.plan_writes()
         self.attach_setup()
-        self.patch_registry(sorted(self.commands.keys() - self.registered), gone)
+        self.patch_registry(sorted(self.all_routes() - self.registered), gone)
         self.files.write_if_changed(self.state_file, state_bytes(self.state))
+
+    def all_routes(self) -> set[str]:
+        return {*self.commands, *self.other_routes}
+
+    def file_of(self, route: str) -> str:
+        is_one_word = " " not in route
+        return (
+            f"{self.project.stem(route)}/index.py"
+            if is_one_word
+            else self.project.module_file(route)
+        )
+
+    def drop_modules(self, entries: Entries) -> list[str]:
+        """Plan to remove these entries' modules, and return their routes. Edited ones stay."""
+        files = {key: self.project.module_file(entry["route"]) for key, entry in entries.items()}
+        return [entries.pop(key)["route"] for key, file in files.items() if self.files.drop(file)]
+
+    def release_old_names(self, kept: Entries) -> list[str]:
+        """Plan to remove the modules that api.toml renames, and return their routes."""
+        routes = []
+        for key in new_names(self.api, kept, self.group.split()).keys() & kept.keys():
+            routes.append(kept.pop(key)["route"])
+            file = self.earlier_files[key] = self.project.module_file(routes[-1])
+            if not self.files.drop(file):
+                hint = "Rename it by hand and remove its `name`, or add --force to replace it."
+                raise self.api.settings.invalid(f'["{key}"] renames {file}, which you edited', hint)
+        return routes
+
+    def plan_any_request(self, routes: Routes) -> None:
+        """Plan the `api` command, unless the owner has removed it, or has that name in use."""
+        route = core.join_nonempty(" ", self.group, ANY_REQUEST)
+        file = self.file_of(route)
+        is_ours = self.files.key(file) in self.state["hashes"]
+        is_ours |= b"return api.send(" in (self.plan.read(file) or b"")  # from another branch
+        if not is_ours and route in routes.names | routes.groups:
+            self.skipped.append({"operation": "any request", "reason": f"`{route}` is taken"})
+        elif not is_ours or route in self.registered or self.force:
+            routes.add(route)
+            self.other_routes.append(route)
+            self.files.want(file, any_request_module(self.project, route))
 
     def refuse_unrelated_document(self, kept: Entries, lost: Entries) -> None:
         """Refuse a run that would remove most of the commands, or write them all a second time."""
@@ -115,12 +179,13 @@ class DocumentImport:
         homes = [g for g in groups if self.plan.read(f"{self.project.stem(g)}/{API_STATE_FILE}")]
         return homes[-1:] == [self.group] and not self.plan.read(self.project.test_file(route))
 
-    def free_routes(self) -> Routes:
-        earlier = self.state["operations"].values()
-        present = [] if self.is_state_missing else self.registry.routes
+    def free_routes(self, entries: Entries, gone: list[str]) -> Routes:
+        earlier = entries.values()
+        present = set() if self.is_state_missing else self.registered - set(gone)
         taken = [*present, *(each["route"] for each in earlier)]
         routes = Routes(taken, self.group, MAX_SERVER_AND_TOOL_NAME - len(self.project.bin))
         routes.tools.update(each["tool"] for each in earlier if "tool" in each)
+        routes.with_folders = {each["route"] for each in earlier if " " not in each["route"]}
         return routes
 
     def plan_command(self, named: NamedOperation, entry: Entry) -> None:
@@ -132,30 +197,37 @@ class DocumentImport:
             self.skipped.append({"operation": key, "reason": reason})
         else:
             self.state["operations"][key], self.commands[route] = entry, (named, endpoint)
-            file = self.project.module_file(route)
+            file = self.file_of(route)
             setup_names = {each.name for each in self.api.access.credentials}
-            name_inputs(endpoint, setup_names, EarlierModule(self.plan.read(file)).input_names())
+            earlier = EarlierModule(self.plan.read(self.earlier_files.get(key, file)))
+            name_inputs(endpoint, setup_names, earlier.input_names())
             self.files.want(file, endpoint_module(self.project, route, endpoint, entry.get("tool")))
 
     def top_groups(self) -> list[str]:
         """Return the groups that must import the setup."""
-        return [self.group] if self.group else sorted({route.split()[0] for route in self.commands})
+        return [self.group] if self.group else sorted({r.split()[0] for r in self.all_routes()})
 
     def plan_groups(self, gone: list[str]) -> None:
         is_served = access.gives_api(access.setup_of(self.project, self.plan, ""))
         importing = [] if is_served else self.top_groups()
-        for group in sorted(groups_of(self.commands)):
+        remaining = (self.registered - set(gone)) | self.all_routes()
+        contents: dict[str, dict[str, None]] = {}
+        for words in sorted(map(str.split, map(route_name, remaining)), key=by_everyday_use):
+            for depth in range(len(words)):
+                contents.setdefault(" ".join(words[:depth]), {})[words[depth]] = None
+        for group in sorted(groups_of(self.all_routes())):
             stem = self.project.stem(group)
-            if (self.plan.root / f"{stem}.py").exists():
+            if (self.plan.root / f"{stem}.py").exists() and f"{stem}.py" not in self.plan.removals:
                 message = f"The group `{group}` would hide the module {stem}.py."
                 raise CliError(message, code="route_collision", hint="Choose another --group.")
             nouns = group.split()[len(self.group.split()) :]
-            summary = self.api.group_summary(nouns) if nouns else f"Commands for {group}."
+            summary = f"The `{group}` command."
+            if group in contents:
+                summary = self.api.group_summary(nouns or [group], list(contents[group]))
             source = f'"""{docstring_line(summary)}"""\n'
             if group in importing:
                 source += f"\n{setup_import(self.project, self.setup_file)}"
             self.files.want(f"{stem}/__init__.py", source, user_owned=True)
-        remaining = (self.registered | self.commands.keys()) - set(gone)
         for group in groups_of(gone) - groups_of(remaining):
             self.files.drop(f"{self.project.stem(group)}/__init__.py", user_owned=True)
 

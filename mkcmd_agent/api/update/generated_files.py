@@ -53,6 +53,10 @@ class GeneratedFiles:
         """Plan a write for each wanted file that has changed, and that we may replace."""
         for path, source in all_formatted(self.wanted, self.plan.root).items():
             present, key = self.plan.read(path), self.key(path)
+            if path in self.plan.removals:  # another operation has taken over its name
+                self.plan.removals.remove(path)
+                self.plan.write(path, source)
+                present = source
             digest = short_digest(source)
             if present is None:
                 self.plan.write(path, source)

@@ -25,6 +25,30 @@ def match_earlier(api: ApiDocument, earlier: Entries) -> tuple[Entries, Entries]
     return kept, lost
 
 
+def renamed_entries(api: ApiDocument, kept: Entries, routes: Routes) -> Entries:
+    """Return the entries of the operations that api.toml gives a new name, and claim those."""
+    entries: Entries = {}
+    for key, route in sorted(new_names(api, kept, routes.opening).items(), key=lambda p: len(p[1])):
+        if conflict := routes.conflict(route):
+            reason = f'["{key}"] cannot have the name `{route}`: {conflict}'
+            raise api.settings.invalid(reason, "Choose another name, or rename that one too.")
+        routes.add(route)
+        routes.with_folders.update([] if " " in route else [route])
+        tool = routes.short_tool(route)
+        entries[key] = {"route": route, "tool": tool} if tool else {"route": route}
+    return entries
+
+
+def new_names(api: ApiDocument, kept: Entries, opening: list[str]) -> dict[str, str]:
+    """Return each route that api.toml asks for, and that its operation does not have yet."""
+    named = {k: " ".join([*opening, e.name]) for k, e in api.entries.items() if e.name}
+    return {
+        key: route
+        for key, route in named.items()
+        if key not in api.excluded and (key not in kept or kept[key]["route"] != route)
+    }
+
+
 def entries_for(operations: list[NamedOperation], kept: Entries, routes: Routes) -> Entries:
     """Return an entry for every operation, even one that --tag leaves out, so that no tag changes a
     name.

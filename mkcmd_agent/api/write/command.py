@@ -10,7 +10,12 @@ from mkcmd_agent.api.model import Endpoint, Input, ValueType
 from mkcmd_agent.api.write.annotations import annotation_of
 from mkcmd_agent.api.write.call import call_expression
 from mkcmd_agent.codegen import stubs
-from mkcmd_agent.codegen.quoting import docstring_line, python_literal, python_string
+from mkcmd_agent.codegen.quoting import (
+    docstring_line,
+    python_literal,
+    python_string,
+    python_strings,
+)
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.runtime import client
 from mkcmd_agent.runtime.core.declare.routes import route_segments
@@ -45,7 +50,7 @@ def endpoint_module(project: Project, route: str, endpoint: Endpoint, tool: str 
     used |= {"unless_dry_run"} if endpoint.effect == "destroy" else set()
     definitions = {name: annotation_of(each, {}) for name, each in named.items()}
     used.update(*map(names_used, [*definitions.values(), *(p.annotation for p in parameters)]))
-    arguments = {each.name: each.help for each in parameters}
+    arguments = {each.name: each.help.strip() for each in parameters if each.help}
     alias_lines = "".join(f"{name} = {annotation}\n" for name, annotation in definitions.items())
     return f"""\
 {imports(project, used)}
@@ -74,7 +79,7 @@ class Parameter(NamedTuple):
 def own_parameters(endpoint: Endpoint) -> list[Parameter]:
     fields = f"list[Literal[{', '.join(map(python_string, endpoint.clearable))}]] | None"
     declared = {
-        "output": ("Path", None, "The file to save it as, which must be new."),
+        "output": ("Path", None, "The file to save it as, which must be new, or - for stdout."),
         "clear": (fields, "None", "Fields to set to null."),
         "all": ("bool", "False", "Fetch every page."),
         "dry_run": ("bool", "False", "Show the request, and send nothing."),
@@ -94,6 +99,10 @@ def input_parameter(source: Input, endpoint: Endpoint, aliases: dict[ValueType, 
         annotation = f"Annotated[{annotation}, Flag(from_file=True)]"
     elif source.type.kind == "boolean" and is_needed(source):  # a plain bool would default to False
         annotation = f"Annotated[{annotation}, Flag(required=True)]"
+    markers = [f"Param(env={python_string(source.env)}, mcp=True)"] if source.env else []
+    markers += ["Flag(positional=True)"] if source.is_positional else []
+    if markers:
+        annotation = f"Annotated[{annotation}, {', '.join(markers)}]"
     if source.nullable or not source.required:
         annotation += " | None"
     if source.nullable and source.api_name.isprintable():
@@ -108,6 +117,8 @@ def command_options(
     project: Project, route: str, endpoint: Endpoint, tool: str | None
 ) -> list[str]:
     options = [f"examples=[{python_string(example(project, route, endpoint))}]"]
+    if endpoint.columns:
+        options.append(f"columns=[{python_strings(endpoint.columns)}]")
     if endpoint.effect == "read" and not endpoint.downloads:
         options.append("read_only=True")
     if endpoint.effect == "destroy":

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from ..core import CliError, without_none
+import re
+from urllib.parse import urlsplit
+
+from ..core import CliError, Media, UsageError, without_none
 from .page_reply import ListLayout, PageReply
 from .page_requests import ListRequests
 from .page_words import ITEM_KEYS, names_the_next_page
@@ -11,8 +14,9 @@ from .replies import Reply
 from .requests import Request
 from .schemes import Incomplete, Scheme
 from .steps import next_step
+from .styles import query_text
 from .transport import Session
-from .urls import resolved
+from .urls import origin_of, resolved, with_query
 from .values import NULL, plain_name
 
 TYPE_CHECKING = False
@@ -181,6 +185,41 @@ class Api(Session):
             is_object = isinstance(result, dict)
             return self.marked_incomplete(request, result if is_object else {"items": result or []})
         return result
+
+    def send(
+        self, method: str, target: str, *, include: bool = False, **parts: Unpack[Parts]
+    ) -> Any:
+        """Send any request, just as it is given, and read no further page.
+
+        Args:
+            method: GET and HEAD are reads, and all others are writes.
+            target: A path below the API's URL, or a whole URL on its origin, with any query.
+            include: Return the status and the headers too.
+        """
+        base, writes = self.base_url(), method not in ("GET", "HEAD")
+        url = resolved(base, target, "utf-8")
+        if not re.match(r"(?i)https?://", target):
+            path = f"/{target.removeprefix('/')}"
+            base_path = urlsplit(base).path
+            path = path.removeprefix(base_path) if path.startswith(f"{base_path}/") else path
+            url = resolved("", base + path, "utf-8")
+        if origin_of(url) != origin_of(base):
+            message = f"{url.partition('?')[0]} is not on the origin of the API, {base}."
+            raise UsageError(message, "Give a path. The credentials go to no other origin.")
+        url = with_query(url, query_text(parts.get("query", {})))
+        request = self.request_to(method, url, parts, writes=writes)
+        if parts.get("dry_run"):
+            return self.preview(request)
+        reply = self.fetch(request)
+        if include or method == "HEAD":
+            headers = {name: ", ".join(reply.headers.get_all(name, [])) for name in reply.headers}
+            return {"status": reply.status, "headers": headers, "body": reply.body}
+        if has_next_header(reply):
+            self.ctx.log(f"warning: {request} has more pages; --include shows the link.")
+        is_piped = not self.ctx.json and not self.ctx.stdout.isatty()
+        if reply.data and (reply.is_binary or is_piped) and not self.ctx.json:
+            return Media(bytes(reply.data), reply.media_type or "application/octet-stream")
+        return self.result(reply)
 
     def nullable(self, name: str, value: object) -> object:
         """Return `value` for a body field, but null if the caller gave parameter `name` as null."""

@@ -39,16 +39,19 @@ class UnreadableReply(Exception):
 
 
 class Download:
-    """Saves a reply to a new file, which gets its final name only once it is complete."""
+    """Saves a reply to stdout, or to a new file, which gets its name only once it is complete."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         folder = os.path.dirname(path) or "."
         self.temporary = os.path.join(folder, f".download-{os.urandom(6).hex()}")
-        if os.fspath(path) == "-" or os.path.lexists(path):
-            is_stdout = os.fspath(path) == "-"
-            why = "stdout is reserved for the result" if is_stdout else "it already exists"
-            raise UsageError(f"Cannot save to {os.fspath(path)!r}: {why}.", "Name a new file.")
+        self.is_stdout, self.has_printed = os.fspath(path) == "-", False
+        self.stdout: Any = None  # the session sets it
+        if self.is_stdout:
+            return
+        if os.path.lexists(path):
+            message = f"Cannot save to {os.fspath(path)!r}: it already exists."
+            raise UsageError(message, "Name a new file.")
         if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
             message = f"Cannot save to {os.fspath(path)!r}: {folder} is not a writable folder."
             raise UsageError(message, "Create the folder first.")
@@ -64,7 +67,12 @@ class Download:
             message = f"Cannot save to {os.fspath(self.path)!r}: {error.strerror}."
             raise CliError(message, code="file_error") from None
 
-    def save(self, response: HTTPResponse) -> dict[str, object]:
+    def save(self, response: HTTPResponse) -> dict[str, object] | None:
+        if self.is_stdout:
+            for chunk in body_chunks(response):
+                self.has_printed = True
+                self.attempt(self.stdout.write, chunk)
+            return None
         # Servers label a .tar.gz as gzip-encoded, though the caller wants it as it is.
         read = received_chunks if self.has_extension(".gz", ".tgz") else body_chunks
         try:
@@ -157,12 +165,14 @@ class Reply:
         self.media_type = bare_media_type(self.headers.get("Content-Type"))
         self.body: Any = None
         self.size = 0
+        self.data: bytes | bytearray = b""  # the body as it came, unless it is JSON
         self.is_binary = False
         self.problem: str | None = None  # why the body is not what was asked for
 
     def decode(self, data: bytes | bytearray) -> None:
         """Set the body from its bytes."""
         self.size = len(data)
+        self.data = b"" if is_json_type(self.media_type) else data
         try:
             text = data.decode(self.headers.get_content_charset() or "utf-8")
         except (ValueError, LookupError):

@@ -108,12 +108,14 @@ def query_text(values: Values) -> str:
     return "&".join(filter(None, parts))
 
 
-def filled_path(template: str, values: Values) -> str:
+def filled_path(template: str, values: Values, *, is_read: bool) -> str:
     """Fill a path's placeholders. Refuse a value, such as `..`, that reaches another endpoint."""
 
     def segments(placeholder: re.Match[str]) -> str:
         name, keeps_slashes = placeholder[1], bool(placeholder[2])
         value = values[name]
+        if value == "" and is_read and template.endswith(placeholder[0]) and name == "path":
+            return ""  # the root of a tree of files
         own = value if isinstance(value, Styled) else Styled(value, "simple", False, False)
         text = own.text(name, own.percent_encoder(RESERVED_IN_PATH), with_name=False)
         text = text.replace("%2F", "/") if keeps_slashes else text

@@ -5,7 +5,16 @@ from __future__ import annotations
 import time
 from urllib.parse import parse_qs, quote, urljoin, urlsplit
 
-from ..core import CallContext, CliError, Context, UsageError, one_line, redact_json, without_none
+from ..core import (
+    CallContext,
+    CliError,
+    Context,
+    UsageError,
+    one_line,
+    redact_json,
+    register_secret,
+    without_none,
+)
 from .caller import hide_values_at, reject_empty_lists, with_cleared_fields
 from .connections import Exchange
 from .errors import failure, unexpected_reply
@@ -51,6 +60,8 @@ class Session:
         self.running = ctx.running if isinstance(ctx, CallContext) else None
         self.traces = isinstance(ctx, CallContext) and ctx.app.setting("DEBUG")
         self.was_rate_limited = False
+        if authorization := str(self.headers.get("Authorization", "")).strip():
+            register_secret(authorization.split()[-1])  # the setup may have fetched it
 
     def prepare(self, method: str, template: str, parts: Parts, *, writes: bool) -> Request:
         """Check what the caller gave, and build the request."""
@@ -66,9 +77,19 @@ class Session:
         if "fields" in parts:
             parts = {**parts, "fields": with_cleared_fields(parts, self.running)}
         base = urljoin(f"{self.base_url()}/", parts.get("base", "")).rstrip("/")
-        url = f"{base}/{filled_path(template, parts.get('path', {})).removeprefix('/')}"
+        path = filled_path(template, parts.get("path", {}), is_read=not writes)
+        url = f"{base}/{path.removeprefix('/')}"
         url = with_query(resolved("", url, "utf-8"), query_text(parts.get("query", {})))
-        return Request(method, url, parts, writes=writes)
+        return self.request_to(method, url, parts, writes=writes)
+
+    def request_to(self, method: str, url: str, parts: Parts, *, writes: bool) -> Request:
+        request = Request(method, url, parts, writes=writes)
+        if request.download and request.download.is_stdout:
+            if self.ctx.json:
+                message = "Cannot save to '-': with --json, stdout is reserved for the result."
+                raise UsageError(message, "Name a new file, or leave --json out.")
+            request.download.stdout = self.ctx.stdout.buffer
+        return request
 
     def base_url(self) -> str:
         """Return the API's URL with its base path. Raise UsageError if it is not set properly."""
@@ -124,7 +145,8 @@ class Session:
                 details = reply.details()
             elif reply.has_failed():
                 secrets = self.variables(secret=True)
-                raise failure(str(request), reply, secrets, writes=request.writes)
+                sent = self.with_credentials(request)[1].get("Authorization", "")
+                raise failure(str(request), reply, secrets, sent, writes=request.writes)
             elif reply.problem:
                 raise unexpected_reply(str(request), reply, reply.problem, writes=request.writes)
             else:
@@ -145,6 +167,7 @@ class Session:
                 reply = request.send(exchange, headers)
             except (OSError, HTTPException) as error:
                 was_lost = exchange.has_connected and not isinstance(error, TimeoutError)
+                was_lost &= not (request.download and request.download.has_printed)
                 if request.writes or not was_lost or retries == MAX_RETRIES:
                     raise request.unanswered(error, has_connected=exchange.has_connected) from error
             else:

@@ -5,10 +5,6 @@ from __future__ import annotations
 import re
 from urllib.parse import quote, urljoin, urlsplit
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 
 def origin_of(url: str) -> tuple[str, str, int] | None:
     """Return a URL's scheme, host and port. None unless it is HTTP or HTTPS, without a login."""

@@ -36,6 +36,7 @@ from .describe.records import (
     CommandRecord as CommandRecord,
     argument_records as argument_records,
     deprecation_notice as deprecation_notice,
+    has_rows as has_rows,
     json_key as json_key,
     record_route as record_route,
     result_keys as result_keys,
@@ -75,6 +76,19 @@ from .types.objects import object_schema as object_schema
 # For the terminal surface.
 from .base.text import display_width as display_width, escape_controls as escape_controls
 from .run.layout import Layout as Layout
+
+# For tables and CSV.
+from .base.json_data import as_json_type as as_json_type
+from .cli.output import TextOutput as TextOutput
+from .cli.render import is_flat as is_flat
+from .cli.streams import nested_text as nested_text
+from .parse.field_selection import (
+    declared_keys as declared_keys,
+    is_incomplete as is_incomplete,
+    is_page as is_page,
+    rows_schema as rows_schema,
+    value_in as value_in,
+)
 
 # For client.py.
 from .base.errors import redact_json as redact_json

@@ -137,7 +137,7 @@ def add_command(table: Table, state: int, record: CommandRecord) -> None:
     """Add the entries for a command's flags and positionals to the completion table."""
     add_flags(table, state, record["flags"])
     index = 0
-    for entry in record["positionals"]:
+    for entry in record["positionals"] + [flag for flag in record["flags"] if "positional" in flag]:
         if "rest" in entry:
             table[f"{state} ends {index}"] = ["yes"]
         for _ in range(entry.get("words") or 1):

@@ -29,7 +29,7 @@ VERBS = synonym_table("""
     list ls all enumerate browse see
     show get view see read display describe inspect info detail print fetch cat
     create add new make generate open publish post file register insert set store write
-    update edit change modify rename set patch alter
+    update edit change modify rename set patch alter close reopen
     delete rm remove del drop destroy erase purge kick
     search find query lookup grep
     run start trigger launch execute
@@ -139,24 +139,33 @@ def rank(index: Index, query: str) -> list[CommandRecord]:
 
     A verb alone matches only if the query has no noun.
     """
+    if "".join(split_words(query)) == "whoami":
+        query = "whoami get authenticated current user"
     words = list(dict.fromkeys(term for term in split_words(query) if term not in FILLER))[
         :MAX_QUERY_WORDS
     ]
     nouns = [word for word in words if not synonyms(word) and word not in QUESTION_WORDS]
+    query_stems = set(map(stem, words))
     records, totals = index.records, dict[int, float]()
     candidates: set[int] = set()
     matched_words: set[str] = set()
     verb = next(filter(synonyms, words), None)  # a later one is most often a noun: "a file"
     for word in words:
         matches = index.matches(word, is_verb=word == verb)
+        # No word counts twice: in "create file", `file` is not also a synonym of `create`.
+        others = query_stems - {stem(word)}
+        matches = {match: score for match, score in matches.items() if stem(match) not in others}
         matched_words.update(matches)
         scores = index.scores(matches)
         for position, score in scores.items():
             totals[position] = totals.get(position, 0) + score
+        if word == words[0] and verb is None:  # "archive repository" may be `update --archived`
+            for position, record in enumerate(records):
+                is_named = not matches.keys().isdisjoint(split_words(record["name"]))
+                if position in scores and record["name"].endswith("update") and not is_named:
+                    totals[position] += scores[position]
         if word in nouns or not nouns:
             candidates.update(scores)
-
-    query_stems = set(map(stem, words))
 
     def sort_key(position: int) -> tuple[float, int]:
         """Return a sort key.
@@ -202,7 +211,9 @@ def best_match_lines(record: CommandRecord) -> list[str]:
         if form[0] == " " or description not in ("", "(required)"):
             lines.append(f"  {form}  {description}".rstrip())
     if "confirm" in record:
-        lines.append(f"  needs --yes {record['confirm']}")
+        spared = record.get("confirmExcept")
+        when = f", except with {spared}" if spared else f" {record['confirm']}"
+        lines.append(f"  needs --yes{when}")
     lines += [f"  reads ${secret['name']}" for secret in record.get("secrets") or ()]
     if keys := core.result_keys(record):
         lines.append(f"  result: {shortened(', '.join(keys), 120)}")

@@ -79,9 +79,9 @@ def body(app: App) -> str:
         return full_body(app, [f"Run `{app.name} --help`."])
     find = "help --search WORDS" if app.built_in.surface("search") else "--help"
     return f"""
-There are {count} commands. `{app.name} {find}` finds one; `{app.name} describe NAME` has all of it.
-Add `--json` to a call for one line: `ok`, then `result` or `error`. Exit 2 means that nothing was
-done: follow `error.hint`. Ask the user before adding `--yes`.
+There are {count} commands. `{app.name} {find}` finds one, and `NAME --help` explains it.
+`--json` gives one line: `ok`, then `result` or `error`. `--json-fields id,a.b` keeps it small.
+Exit 2 means that nothing was done: follow `error.hint`. Ask the user before adding `--yes`.
 
 """
 
@@ -89,10 +89,7 @@ done: follow `error.hint`. Ask the user before adding `--yes`.
 def full_body(app: App, lines: list[str]) -> str:
     """Return the text of a skill that lists every command. `lines` is that list."""
     commands = "\n".join(lines)
-    describe, topic = "describe", f"`{app.name} describe NAME`"
-    subject = "a command or group"
-    if app.program.is_single:
-        describe, topic, subject = "--describe", f"`{app.name} --describe`", "the program"
+    name, describe = ("", "--describe") if app.program.is_single else (" NAME", "describe")
     return f"""
 # {escape_markdown(app.name)} {escape_markdown(app.version)}
 
@@ -103,9 +100,10 @@ Add `--json` to each call but `{describe}`. Stdout is then exactly one line, one
 
 - Exit 2 means that the call was wrong and nothing was done: follow `error.hint`. After any other
   failure, branch on `error.code`.
-- {topic} gives the flags, schemas and error codes of {subject}.
-- `--json-fields a,b` keeps only those keys of the result. `--json-input JSON|@FILE|-` takes the
-  arguments as one object. `--json-lines`, in place of `--json`, prints a list one item a line.
+- `{app.name}{name} --help` explains the flags. For the schemas, use `{app.name} {describe}{name}`.
+- `--json-fields id,user.name` keeps only those keys of the result, or of its rows.
+  `--json-input JSON|@FILE|-` takes the arguments as one object. `--json-lines`, in place of
+  `--json`, prints one row a line.
 - Nothing prompts. A command that asks for `--yes` may destroy data: be sure that the user wants it.
 
 ## Commands

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 BOLD, RED, CYAN, YELLOW = "1", "1;31", "36", "33"
 WIDEST_PROSE = 100
 NARROWEST_COLUMN = 6
+WIDEST_WORD = 40  # up to here, a value with no space may be an id, which is useless once it is cut
+NARROWEST_PROSE = (32, 14)  # in the first column that has any, and in the others
 GAP = "  "
 
 
@@ -35,6 +37,19 @@ def split_at(text: str, width: int) -> tuple[str, str]:
 
 def padded(text: str, width: int) -> str:
     return text + " " * (width - display_width(text))
+
+
+def short_time(text: str) -> str:
+    """Shorten a timestamp to its minute, in the local zone. Other text stays as it is."""
+    if text[4:5] + text[10:11] + text[13:14] != "-T:":
+        return text
+    from datetime import datetime
+
+    try:
+        moment = datetime.fromisoformat(text)
+        return f"{moment.astimezone() if moment.tzinfo else moment:%Y-%m-%d %H:%M}"
+    except (ValueError, OverflowError, OSError):
+        return text
 
 
 def wrap_words(words: Sequence[str], width: int) -> list[str]:
@@ -146,8 +161,35 @@ class TerminalLayout(Layout):
             width_limit -= 1
         if width_limit < min(NARROWEST_COLUMN, max(widths)):
             return []
+        return self.table_lines(columns, [min(width, width_limit) for width in widths])
+
+    def row_table(self, columns: list[list[str]], *, may_drop: bool) -> list[str]:
+        """Fit rows to one line each. Prose is cut first, and then the last columns are dropped."""
+        columns = [column for column in columns if any(column[1:]) or not may_drop] or columns
+        widths: list[int] = []
+        least: list[int] = []  # the width that each column cannot do without
+        for column in columns:
+            is_prose = any(" " in text or len(text) > WIDEST_WORD for text in column[1:])
+            column[1:] = map(short_time, column[1:]) if may_drop else column[1:]
+            widths.append(max(map(display_width, column)))
+            has_cut_one = least != widths[:-1]
+            least.append(min(widths[-1], NARROWEST_PROSE[has_cut_one]) if is_prose else widths[-1])
+        count = len(columns)
+        while may_drop and count > 2 and sum(least[:count]) + len(GAP) * (count - 1) > self.width:
+            count -= 1
+        columns, fitted = columns[:count], least[:count]
+        room = self.width - len(GAP) * (count - 1) - sum(fitted)
+        if room < 0:
+            return self.table(columns, 0) or super().row_table(columns, may_drop=may_drop)
+        while room and (cut_ones := [n for n in range(count) if fitted[n] < widths[n]][:room]):
+            for index in cut_ones:
+                fitted[index] += 1
+            room -= len(cut_ones)
+        return self.table_lines(columns, fitted)
+
+    def table_lines(self, columns: list[list[str]], widths: list[int]) -> list[str]:
         cells = [
-            [padded(cut(text, width_limit), min(width, width_limit)) for text in column]
+            [padded(cut(text, width), width) for text in column]
             for column, width in zip(columns, widths, strict=True)
         ]
         header, *rows = (GAP.join(row).rstrip() for row in zip(*cells, strict=True))

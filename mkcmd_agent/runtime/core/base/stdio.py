@@ -129,16 +129,23 @@ def reopen_stream(descriptor: int) -> None:
     setattr(sys, STREAM_NAMES[descriptor], stream)
 
 
+def is_open(stream: object) -> bool:
+    try:
+        return not getattr(stream, "closed", True)
+    except ValueError:  # a command has detached its buffer
+        return False
+
+
 def reopen_closed_streams() -> None:
     """Reopen each standard stream that a command has closed."""
     for descriptor, name in enumerate(STREAM_NAMES):
-        if getattr(getattr(sys, name), "closed", True):
+        if not is_open(getattr(sys, name)):
             reopen_stream(descriptor)
 
 
 def flush_standard_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
-        if not stream.closed:
+        if is_open(stream):
             ignore_os_error(stream.flush)
 
 

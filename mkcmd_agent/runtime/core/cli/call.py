@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import _thread
 import io
+import os
+import sys
 
-from ..base.errors import CliError
+from ..base.errors import CliError, UsageError
 from ..base.json_data import dump_json
 from ..base.redaction import redact, redacted_pieces
-from ..base.stdio import PipeClosed, redirect_to_devnull, stdout_writer, write_stderr
+from ..base.stdio import (
+    PipeClosed,
+    flush_standard_streams,
+    redirect_to_devnull,
+    stdout_writer,
+    write_stderr,
+)
 from ..base.text import escape_controls
 from ..context.progress import progress_bar
 from ..declare.loading import SURFACE_ROUTES
@@ -39,6 +47,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import TextIO
 
+CLOSED_PIPE_STATUS = 141  # what a shell shows for a program that SIGPIPE has ended
 WITHOUT_ENVELOPE = ("describe", "mcp serve")
 
 
@@ -61,7 +70,8 @@ class CliCall:
         try:
             self.respond()
         except PipeClosed:
-            pass
+            if self.prints_to_stdout():  # it was cut short, perhaps before it could fail
+                self.status = CLOSED_PIPE_STATUS
         except KeyboardInterrupt:
             self.status = None
         except OSError as error:  # a full disk, say
@@ -72,7 +82,15 @@ class CliCall:
             self.output.close()
         if self.trap.number:
             self.trap.end_process(self.status)
+        threading = sys.modules.get("threading")
+        if threading and threading.active_count() > 1 and self.prints_to_stdout():
+            flush_standard_streams()
+            os.dup2(self.ctx.real_stdout.fileno(), 1)  # for the threads that are still printing
         return 130 if self.status is None else self.status
+
+    def prints_to_stdout(self) -> bool:
+        arguments = self.arguments
+        return bool(arguments and arguments.command.prints == "always" and not self.ctx.json)
 
     def validate_example(self, *, check_values: bool) -> None:
         """Raise the error that an example's argv would cause. This reads no file or variable."""
@@ -119,17 +137,31 @@ class CliCall:
         if not ctx.json:
             ctx.stdout, ctx.layout = ctx.real_stdout, self.app.layout_for(ctx.real_stdout.fileno())
         is_built_in = self.app.built_in.offers(route)
-        if (
-            is_built_in
-            and route in SURFACE_ROUTES
-            and isinstance(ctx.real_stdout, io.TextIOWrapper)
-        ):
-            ctx.real_stdout.reconfigure(encoding="utf-8")  # these print files, whatever the locale
+        prints_a_file = "--csv" in arguments.built_in or (is_built_in and route in SURFACE_ROUTES)
+        if prints_a_file and isinstance(ctx.real_stdout, io.TextIOWrapper):
+            ctx.real_stdout.reconfigure(encoding="utf-8")  # whatever the locale
+        if output := self.row_output(arguments):
+            return output
         if not ctx.json or (is_built_in and route in WITHOUT_ENVELOPE):
             return TextOutput(arguments, ctx)
         return (
             JsonLinesOutput(arguments, ctx) if self.line.wants_lines else JsonOutput(arguments, ctx)
         )
+
+    def row_output(self, arguments: ArgvArguments) -> TextOutput | None:
+        """Return the output for a table or for CSV, if the caller or the command asks for one."""
+        options = arguments.command.options
+        flag = next((each for each in ("--csv", "--columns") if each in arguments.built_in), None)
+        if flag and self.ctx.json:
+            message = f"{flag} cannot be used with JSON output."
+            raise UsageError(message, "Choose keys by --columns for text, --json-fields for JSON.")
+        if not flag and (self.ctx.json or "columns" not in options or "render" in options):
+            return None
+        surface = self.app.built_in.surface("rows")
+        has_rows = arguments.command.prints != "always" and not arguments.command.returns_media
+        if flag and not (surface and has_rows):
+            raise UsageError(f"This command has no rows for {flag}.", "Leave it out.")
+        return surface.RowOutput(arguments, self.ctx) if surface else None
 
     def report(self, error: CliError) -> None:
         """Print an error in the format that the caller asked for, and set the exit code."""

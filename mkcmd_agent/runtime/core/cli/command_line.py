@@ -69,8 +69,9 @@ class CommandLine:
         Return None for any other flag, which must belong to a command.
         """
         flag, equals, _ = token.partition("=")
-        if flag in GLOBAL_FLAGS:
-            return int(bool(GLOBAL_FLAGS[flag].value) and not equals)
+        width = int(bool(GLOBAL_FLAGS[flag].value) and not equals) if flag in GLOBAL_FLAGS else None
+        if width is not None and flag not in ("--columns", "--csv"):  # a setup may have those
+            return width
         if self.argv == ["-h"]:
             return 0  # help must work even if the program's setup is broken
         shared = app.commands.shared_flags(self.argv[: 4 * MAX_ROUTE_WORDS])
@@ -80,7 +81,7 @@ class CommandLine:
         if bundle := split_short_flags(token, widths.get):
             last, attached = bundle[-1]
             return max(widths[last] - (attached is not None), 0)
-        return 0 if flag == "-h" else None
+        return 0 if flag == "-h" else width
 
     def add_command_word(self) -> None:
         """Rewrite the call of a single-command program as a call of an ordinary one."""

@@ -49,7 +49,8 @@ def help_text(
     if topic_record is None:
         flags = [flag for record in listing.records[:1] for flag in record["flags"]]
         shared = [flag for flag in flags if is_shared_at(flag, topic)]
-        return group_help(app, topic, listing.groups.get(topic, ""), rows, shared, layout)
+        about = listing.groups.get(topic, "")
+        return group_help(app, topic, about, rows, shared, listing.records, layout)
     sections = {**command_sections(topic_record), "Commands": rows}
     sections["Global flags"] = global_rows(topic_record["flags"])
     if "single" in topic_record:
@@ -79,14 +80,16 @@ def overview_text(app: App, layout: Layout) -> str:
     groups = dict.fromkeys(name.partition(" ")[0] for name in names if " " in name)
     ungrouped = [name for name in names if name.partition(" ")[0] not in groups]
     rows = [(f"{word} ...", app.catalog.group_summary(word)) for word in groups]
+    records = []
     if ungrouped:
-        own_rows = command_rows(app.catalog.listing(*ungrouped).for_argv().shown().headings, {})
+        listing = app.catalog.listing(*ungrouped).for_argv().shown()
+        own_rows, records = command_rows(listing.headings, {}), listing.records
         has_room = len(own_rows) <= MAX_LISTED_COMMANDS
         rows += [(name, summary if has_room else "") for name, summary in own_rows]
     advice = f"There are {len(names)} commands. `{app.name} GROUP --help` lists a group's commands"
     if app.built_in.surface("search"):
         advice += f", and `{app.name} help --search WORDS` finds the one for a task"
-    return group_help(app, "", f"{advice}.", rows, program_flags(app), layout)
+    return group_help(app, "", f"{advice}.", rows, program_flags(app), records, layout)
 
 
 def program_flags(app: App) -> list[ArgumentRecord]:
@@ -105,10 +108,12 @@ def group_help(
     about: str,
     rows: Sequence[Sequence[str]],
     shared: list[ArgumentRecord],
+    records: list[CommandRecord],
     layout: Layout,
 ) -> str:
     """Return the help page for the group `topic`, or for the whole program if `topic` is empty."""
     sections = {"Commands": rows, "Shared flags": list(map(help_row, shown_arguments(shared)))}
+    sections["Environment variables"] = variable_rows(records, shared)
     if not topic:
         about = join_nonempty("\n\n", f"{app.name} {app.version}", app.about, about)
         sections["Built-in commands"] = command_rows(built_in_headings(app), {})
@@ -117,6 +122,19 @@ def group_help(
         *([] if topic else [("-v, --version", "Show the version.")]),
     ]
     return help_page(about, f"{app.program.call_of(topic)} <command> [flags]", sections, layout)
+
+
+def variable_rows(
+    records: list[CommandRecord], shown: list[ArgumentRecord]
+) -> list[tuple[str, str]]:
+    """Return the variables of the commands' setups, but not those of `shown`, and the secrets."""
+    rows = {}
+    for record in records:
+        for flag in shown_arguments(record["flags"]):
+            if "shared" in flag and flag not in shown and (variable := flag.get("env")):
+                rows[variable] = flag["description"]
+        rows |= {each["name"]: each["description"] for each in record.get("secrets") or ()}
+    return list(rows.items())
 
 
 def help_page(
@@ -129,12 +147,12 @@ def help_page(
 
 
 def global_rows(own_flags: list[ArgumentRecord]) -> list[tuple[str, str]]:
-    taken = [flag.get("short") for flag in own_flags]
+    taken = [flag.get(key) for flag in own_flags for key in ("name", "short")]
     rows = []
     for name, flag in GLOBAL_FLAGS.items():
         short = None if flag.short in taken else flag.short
         rows.append((join_nonempty(", ", short, join_nonempty(" ", name, flag.value)), flag.about))
-    return rows
+    return [row for row in rows if row[0].split()[0] not in taken]
 
 
 def is_shared_at(flag: ArgumentRecord, topic: str) -> bool:

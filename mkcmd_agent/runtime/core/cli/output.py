@@ -8,7 +8,7 @@ from ..base.media import Media, MediaResult
 from ..base.stdio import stdout_writer
 from ..context.progress import progress_bar
 from ..parse.argv_arguments import ArgvArguments
-from ..parse.field_selection import declared_keys
+from ..parse.field_selection import declared_keys, is_page
 from ..run.app import CallContext
 from ..run.printed import PrintedText
 from .render import default_text, result_text
@@ -56,6 +56,10 @@ class TextOutput:
             return []
         if isinstance(result, MediaResult) and "render" not in self.command.options:
             return self.write_media(result.items)
+        if is_page(result) and "render" not in self.command.options and type(self) is TextOutput:
+            if rows := self.ctx.app.built_in.surface("rows"):
+                texts: Iterable[str] = rows.RowOutput(self.arguments, self.ctx).finish(result)
+                return texts
         return [with_final_newline(process_result(self.rendered, result) or "")]
 
     def write_media(self, items: list[object]) -> list[str]:
@@ -88,7 +92,7 @@ class TextOutput:
 
 
 class JsonLinesOutput(TextOutput):
-    """Output for --json-lines: each item of a list or stream on a line of its own."""
+    """Output for --json-lines: each item of a list, a page or a stream on a line of its own."""
 
     def __init__(self, arguments: ArgvArguments, ctx: CallContext) -> None:
         super().__init__(arguments, ctx)
@@ -107,7 +111,12 @@ class JsonLinesOutput(TextOutput):
             return []
         if isinstance(result, PrintedText):
             return self.printed_as_json("", result, "\n")
+        if more := self.arguments.next_page_hint(result):
+            self.ctx.log(more)
+        was_page = is_page(result)
         result = process_result(as_json_type, fields.pick(result) if fields else result)
+        if was_page and isinstance(result, dict):
+            result = result.get("items", result)
         items = result if type(result) is list else [result]
         try:
             return ["".join([self.dump(item) + "\n" for item in items])]

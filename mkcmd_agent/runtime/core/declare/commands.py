@@ -15,7 +15,7 @@ from ..types.shape_builder import ShapeBuilder
 from ..types.shapes import Shape
 from ..types.type_hints import TypeHint
 from .decorators import check_options
-from .flag_syntax import GLOBAL_FLAGS, is_long_flag, is_short_flag
+from .flag_syntax import GLOBAL_FLAGS, YIELDING_FLAGS, is_long_flag, is_short_flag
 from .functions import Setup, UserFunction
 from .parameters import Parameter, ParameterFlag, json_or_none
 from .routes import route_name, route_segments
@@ -62,6 +62,7 @@ class Command(UserFunction):
             for parameter in function.own.values():
                 self.attempt(f"parameter `{parameter.name}`", self.add, parameter)
         self.positionals = [each for each in self.own.values() if each.positional]
+        self.positionals += [each for each in self.own.values() if each.flag.positional]
         self.register_secrets()
         for parameter in self.by_key.values():
             self.attempt(f"parameter `{parameter.name}`", self.check_parameter, parameter)
@@ -133,7 +134,7 @@ class Command(UserFunction):
                 raise TypeError(
                     f"{flag} is not a valid flag; `short` must be one letter, and `name` one word"
                 )
-            if self.is_built_in_flag(flag) and flag not in ("--json-lines", "-h"):
+            if self.is_built_in_flag(flag) and flag not in YIELDING_FLAGS:
                 raise TypeError(f"conflicts with the built-in {flag} flag; {fix}")
             if flag in self.flags:
                 other = self.flags[flag].parameter.name
@@ -198,4 +199,6 @@ class Command(UserFunction):
             register_secret(json_or_none(each.default))
 
     def is_built_in_flag(self, flag: str) -> bool:
+        if flag in YIELDING_FLAGS and flag[2:] in self.by_key:  # even a positional of that name
+            return False
         return flag in GLOBAL_FLAGS or flag == "-h" or (flag == "--yes" and bool(self.confirm))

@@ -18,6 +18,7 @@ class Options(TypedDict, total=False):
     examples: list[str] | tuple[str, ...]
     errors: dict[str, str]
     render: Callable[..., object]
+    columns: list[str] | tuple[str, ...]
     map_input: Callable[[dict[str, Any]], dict[str, Any]]
     confirm: bool | Callable[[dict[str, Any]], bool]
     exclusive: Sequence[Sequence[str]]
@@ -37,6 +38,7 @@ OPTION_TYPES: dict[str, tuple[str, ...]] = {
     "examples": ("list", "tuple"),
     "errors": ("dict",),
     "render": ("function",),
+    "columns": ("list", "tuple"),
     "map_input": ("function",),
     "confirm": ("bool", "function"),
     "exclusive": ("list", "tuple"),
@@ -64,6 +66,7 @@ def command(run: Any = None, /, **options: Any) -> Any:
         examples: Command lines to show in help. `mkcmd-agent check` validates them.
         errors: The error codes that the command can raise, each with its meaning.
         render: A function that turns the result into the text that people see.
+        columns: The keys of its rows to show as a table, such as `["id", "user.login"]`.
         map_input: A function that adjusts the command line's arguments before they are validated.
         confirm: Require `--yes`: always, or when this function of the arguments returns true.
         exclusive: Groups of parameters of which a caller may give only one: `[("a", "b")]`.
@@ -150,8 +153,8 @@ def check_options(options: Options) -> None:
         if code and code.co_flags & IS_COROUTINE:
             raise TypeError(f"`{name}` must not be async")
     errors = options.get("errors", {})
-    texts = [*options.get("examples", ()), *errors, *errors.values()]
+    texts = [*options.get("examples", ()), *options.get("columns", ()), *errors, *errors.values()]
     if not all(isinstance(text, str) for text in texts):
-        raise TypeError("`examples` and `errors` must contain only strings")
+        raise TypeError("`examples`, `columns` and `errors` must contain only strings")
     if options.get("read_only") and options.get("destructive"):
         raise TypeError("a command cannot be both `read_only` and `destructive`; remove one")

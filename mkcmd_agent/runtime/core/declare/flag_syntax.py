@@ -22,9 +22,12 @@ GLOBAL_FLAGS = {
         "Take arguments from a JSON object; flags win.", value="JSON|@FILE|-"
     ),
     "--json-fields": GlobalFlag("Keep only these keys of the result; implies --json.", value="A,B"),
-    "--json-lines": GlobalFlag("Print each item of a list or stream as one line of JSON."),
+    "--json-lines": GlobalFlag("Print each row as one line of JSON."),
+    "--columns": GlobalFlag("Show rows as a table with these columns.", value="A,B.C"),
+    "--csv": GlobalFlag("Print rows as CSV."),
     "--help": GlobalFlag("Show help.", short="-h"),
 }
+YIELDING_FLAGS = ("--json-lines", "--columns", "--csv", "-h")  # a command's own wins over these
 
 
 def is_long_flag(token: str) -> bool:

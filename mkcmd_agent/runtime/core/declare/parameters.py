@@ -92,6 +92,8 @@ class Parameter:
                     f"`name` and `aliases` are long flags, so {name} would become -{name}; for"
                     f" one letter, write Flag(short={name[1:2]!r})"
                 )
+        if self.flag.positional and (self.positional or self.flag_width() != 1 or self.repeats):
+            raise TypeError("`positional` works only on a flag that takes one value")
         if self.flag.rest and not (self.positional and self.repeats):
             raise TypeError("`rest` works only on a list that is positional (before a `/`)")
         has_source = self.default is not ABSENT or self.param.env or self.flag.default is not None

@@ -10,7 +10,7 @@ from ..base.text import as_text, join_nonempty, one_line
 from ..declare.commands import Command
 from ..declare.parameters import Parameter, json_or_none
 from ..declare.routes import Program, default_tool_name, route_name
-from ..parse.field_selection import declared_keys, merged_keys
+from ..parse.field_selection import declared_keys, merged_keys, rows_schema
 from ..types.objects import object_schema
 from ..types.scalars import ChoiceShape
 from ..types.unions import UnionShape
@@ -41,6 +41,7 @@ class ArgumentRecord(TypedDict, total=False):
     count: bool | None
     rest: bool | None
     hidden: bool | None
+    positional: bool | None  # a flag whose name may be left out
     choices: list[object] | None
     choiceNames: list[str] | None
     suggestions: list[str] | None  # the fixed values in a union
@@ -91,6 +92,8 @@ class CommandRecord(CommandSummary):
     idempotent: NotRequired[bool | None]
     openWorld: NotRequired[bool | None]
     confirm: NotRequired[Literal["always", "sometimes"] | None]
+    confirmExcept: NotRequired[str | None]  # the flag that spares the `--yes`
+    columns: NotRequired[list[str] | None]
     concurrent: NotRequired[bool | None]
     exclusive: NotRequired[list[list[str]] | None]  # groups of JSON keys
     hidden: NotRequired[bool | None]
@@ -201,6 +204,8 @@ def command_record(
         "idempotent": options.get("idempotent"),
         "openWorld": options.get("open_world"),
         "confirm": confirmation(command),
+        "confirmExcept": flag_that_spares_confirmation(command),
+        "columns": list(options.get("columns", ())) or None,
         "concurrent": options.get("concurrent") or None,
         "exclusive": [[each.key for each in group] for group in command.exclusive] or None,
         "hidden": options.get("hidden") or None,
@@ -223,6 +228,21 @@ def confirmation(command: Command) -> Literal["always", "sometimes"] | None:
     if callable(command.confirm):
         return "sometimes"
     return "always" if command.confirm else None
+
+
+def flag_that_spares_confirmation(command: Command) -> str | None:
+    """Recognise a `confirm` that tests one boolean, like `lambda args: not args["dry_run"]`."""
+    code = getattr(command.confirm, "__code__", None)
+    if not callable(command.confirm) or code is None or code.co_names or code.co_freevars:
+        return None
+    names = [each for each in code.co_consts if type(each) is str and each in command.parameters]
+    if len(names) != 1 or not command.parameters[names[0]].is_boolean_flag:
+        return None
+    try:
+        is_spared = command.confirm({names[0]: False}) and not command.confirm({names[0]: True})
+    except Exception:
+        return None
+    return command.parameters[names[0]].spelling if is_spared else None
 
 
 def parameter_help(parameter: Parameter, entry: str) -> str:
@@ -308,6 +328,7 @@ def argument_record(
         "count": flag.count,
         "rest": flag.rest,
         "hidden": flag.hidden,
+        "positional": flag.positional,
         "choices": list(item.members) if isinstance(item, ChoiceShape) else None,
         "choiceNames": (list(item.names) or None) if isinstance(item, ChoiceShape) else None,
         "suggestions": [text for choice in choices for text in choice.spellings] or None,
@@ -335,6 +356,13 @@ def result_keys(record: CommandRecord) -> list[str]:
     return names
 
 
+def has_rows(record: CommandRecord) -> bool:
+    """Whether a command's result is known to be a list of objects, or a page of them."""
+    schema = rows_schema(record.get("outputSchema") or {})
+    is_list = "items" in schema and declared_keys(schema) != {}
+    return "media" not in record and (is_list or "columns" in record)
+
+
 def argument_records(record: CommandRecord) -> list[ArgumentRecord]:
     return record["flags"] + record["positionals"]
 
@@ -356,6 +384,7 @@ def argv_form(entry: ArgumentRecord, value: str | None = None) -> str:
     if not name.startswith("-"):
         return " ".join([f"<{value or name}>"] * (entry.get("words") or 1))
     if takes_value(entry):
+        name = f"[{name}]" if "positional" in entry else name
         return " ".join(
             [name, *(f"<{word}>" for word in ([value] if value else entry["type"].split()))]
         )

@@ -13,6 +13,7 @@ from ..declare.parameters import Parameter, json_or_none
 from ..types.problems import Problems
 from ..types.scalars import ChoiceShape
 from ..types.shapes import InputConverter
+from .field_selection import FieldSelection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Arguments:
         self.values: Values = {}
         self.origins: dict[str, ValueOrigin] = {}  # also set if the caller misspelled the name
         self.problems = Problems()
+        self.fields: FieldSelection | None = None
         self.bound: Values = {}  # converted, once the call is under way
 
     def set_value(self, parameter: Parameter, value: object, origin: ValueOrigin) -> None:
@@ -124,10 +126,14 @@ class Arguments:
     def check_exclusive(self, group: list[Parameter]) -> None:
         """Record a problem if several of these are set. The caller's wins over the environment."""
         names = [each.name for each in group if self.is_switched_on(each)]
-        by_caller = [name for name in names if name in self.named_by_caller()]
-        for name in set(names) - set(by_caller or names):
-            del self.values[name], self.origins[name]
-        first, *others = [self.origins[name].label for name in by_caller or names] or [""]
+        given = self.named_by_caller()
+        # A default that the caller spells out conflicts with nothing, but still beats a variable.
+        if any(each.name in given and self.values.get(each.name) for each in group) or (
+            not given.isdisjoint(names)
+        ):
+            for name in set(names) - given:
+                del self.values[name], self.origins[name]
+        first, *others = [self.origins[n].label for n in names if n in self.origins] or [""]
         if others:
             message = f"{first} cannot be used with {' or '.join(others)}."
             self.problems.add(message, "Give only one of them.")

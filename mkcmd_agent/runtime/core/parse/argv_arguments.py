@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from ..base.errors import CliError, InvalidCommand, UsageError
+from ..base.json_data import dump_json
 from ..base.redaction import quote
 from ..base.text import exception_text
 from ..context.context import Context
 from ..declare.commands import Command
-from ..declare.parameters import Parameter
+from ..declare.parameters import Parameter, json_or_none
 from ..declare.routes import Program
 from ..types.arrays import ListShape
 from .arguments import Arguments, ValueOrigin
-from .field_selection import FieldSelection
+from .field_selection import FieldSelection, is_page
 from .input_files import parse_json_input, read_bytes, read_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
     from ..base.shims import Values
 
@@ -29,7 +31,6 @@ class ArgvArguments(Arguments):
         self.rest_length = 0  # how many of the last words a `rest` list has taken
         self.built_in: dict[str, str] = {}  # the global flags and --yes, with any value
         self.unexpected: list[str] = []  # positionals that no parameter takes
-        self.fields: FieldSelection | None = None
         self.is_example = False  # `check` is validating an example, so ignore the environment
 
     def settable(self) -> dict[str, Parameter]:
@@ -149,3 +150,29 @@ class ArgvArguments(Arguments):
         if rule(dict(values)) if callable(rule) else rule:
             message = f"`{self.command.name}` needs confirmation; nothing was done."
             raise UsageError(message, "Run it again with --yes.")
+
+    def next_page_hint(self, result: Any) -> str:
+        """If a result is a page that has a next one, say how to get that. Otherwise return ""."""
+        if not is_page(result) or result["next"] is None:
+            return ""
+        from shlex import quote as shell_word
+
+        following, by_key = result["next"], self.command.by_key
+        if type(following) is not dict or not following.keys() <= by_key.keys():
+            return f"There are more; `next` is {dump_json(following)}."
+        given = [each for each in self.command.own.values() if each.name in self.named_by_caller()]
+        changed = {
+            by_key[key].spelling: value if type(value) is str else dump_json(value)
+            for key, value in following.items()
+            if value != json_or_none(self.bound.get(by_key[key].name))
+        }
+        flags = [
+            f"{flag}{'=' if text[:1] == '-' else ' '}{shell_word(text)}"
+            for flag, text in changed.items()
+        ]
+        dropped = [each.spelling for each in given if each.key not in following]
+        how = " ".join(flags) + (f" without {' and '.join(sorted(dropped))}" if dropped else "")
+        every = next(
+            (flag for flag in ("--all-pages", "--all") if flag in self.command.flags), None
+        )
+        return f"For the next page, use {how}" + (f"; for all, {every}." if every else ".")

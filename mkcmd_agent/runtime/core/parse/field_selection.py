@@ -1,4 +1,4 @@
-"""--json-fields: keeping some keys of a result, at any depth."""
+"""Keeping some keys of a result, at any depth: `--json-fields`, `--columns` and MCP's `fields`."""
 
 from __future__ import annotations
 
@@ -9,11 +9,43 @@ from ..base.redaction import quote
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
+    from typing import Any
 
     from ..base.shims import JsonObject
 
 
 MAX_SEEN_KEYS = 200  # for the hint; an endless stream may have endless keys
+PAGE_KEYS = {"items", "next", "meta"}
+
+
+def is_page(value: object) -> bool:
+    """Whether a result is one page of a list, as client.py's `Page` is."""
+    if type(value) is not dict or type(value.get("items")) is not list:
+        return False
+    return "next" in value and value.keys() <= PAGE_KEYS
+
+
+def is_incomplete(result: object) -> bool:
+    meta = result.get("meta") if isinstance(result, dict) else None
+    return isinstance(meta, dict) and meta.get("incomplete") is True
+
+
+def rows_schema(schema: JsonObject) -> JsonObject:
+    """Return the schema of a page's list of items. Any other schema stays as it is."""
+    properties = schema.get("properties", {})
+    has_keys = {"items", "next"} <= properties.keys() <= PAGE_KEYS
+    return properties["items"] if has_keys and "items" in properties["items"] else schema
+
+
+def value_in(value: Any, name: str) -> Any:
+    """Return the value at a dotted name, or None. In a list, that is a list of them."""
+    value = as_json_type(value)
+    if type(value) is list:
+        return [value_in(item, name) for item in value]
+    key = first_key(name, value) if type(value) is dict else None
+    if key is None:
+        return None
+    return value[key] if key == name else value_in(value[key], name[len(key) + 1 :])
 
 
 def declared_keys(schema: JsonObject) -> dict[str, list[JsonObject]] | None:
@@ -53,16 +85,22 @@ def unknown_field(names: list[str], known: Collection[str]) -> UsageError:
     return UsageError(f"Unknown field: {', '.join(map(quote, names))}.", f"Known: {keys}.")
 
 
-class FieldSelection:
-    """The keys that --json-fields selects. A name such as `user.id` reaches into nested objects."""
+def names_in_page(names: list[str]) -> list[str]:
+    """In a page, `id` means `items.id`, and keeps `next`."""
+    whole = [name if name.partition(".")[0] in PAGE_KEYS else f"items.{name}" for name in names]
+    return names if whole == names else list(dict.fromkeys([*whole, "next"]))
 
-    def __init__(self, text: str, schema: JsonObject) -> None:
+
+class FieldSelection:
+    """Some keys of a result. A name such as `user.id` reaches into nested objects."""
+
+    def __init__(self, text: str, schema: JsonObject, *, flag: str = "--json-fields") -> None:
         """Raise UsageError, before the command runs, for a name that the schema rules out."""
         self.names = [name.strip() for name in text.split(",")]
         if any(not name or name[-1] == "." for name in self.names):
-            raise UsageError(
-                "--json-fields has an empty name.", "Write it as --json-fields id,title."
-            )
+            raise UsageError(f"{flag} has an empty name.", f"Write it as {flag} id,title.")
+        if rows_schema(schema) is not schema:
+            self.names = names_in_page(self.names)
         self.unconfirmed = {name for name in self.names if not self.is_declared(name, schema)}
         self.seen: dict[str, None] = {}  # the keys that the result has had
         self.missed: set[str] = set()  # the names that met a value which lacks them
@@ -81,10 +119,11 @@ class FieldSelection:
 
     def pick(self, result: object) -> object:
         """Return a whole result with only the selected keys."""
+        if is_page(result) and (names := names_in_page(self.names)) != self.names:
+            self.names, self.unconfirmed = names, set(names)
         picked = process_result(self.pick_item, result)
         self.require_seen(result)
-        meta = result.get("meta") if isinstance(result, dict) else None
-        if isinstance(meta, dict) and meta.get("incomplete") is True and isinstance(picked, dict):
+        if is_incomplete(result) and isinstance(picked, dict):
             # Without it, part of a list would pass for the whole.
             picked["meta"] = {**picked.get("meta", {}), "incomplete": True}
         return picked

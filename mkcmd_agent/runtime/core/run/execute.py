@@ -99,7 +99,9 @@ class Invocation:
             try:
                 for setup in self.command.setups:
                     if setup.is_once and self.ctx.lifespan:
-                        result = await self.ctx.lifespan.result_of(setup, self.enter)
+                        result = await self.ctx.lifespan.result_of(
+                            setup, self.enter, self.injectable
+                        )
                     else:
                         result = await self.enter(setup, stack)
                     if setup.provides:
@@ -237,7 +239,7 @@ def as_cli_error(error: BaseException, app: App) -> CliError:
         return Interrupted()
     if isinstance(error, SystemExit):
         if not isinstance(error.code, int):
-            return CliError(str(error.code))
+            return CliError(str(error.code) or "The command exited with status 1.")
         message = f"The command exited with status {int(error.code)}."
         status = error.code % 256 if -256 < error.code < 0 else int(error.code)
         if status == 2 or not 0 < status < 256:  # 2 would claim that nothing was done

@@ -32,6 +32,10 @@ class Layout:
     def table(self, columns: list[list[str]], indent: int) -> list[str]:
         return align_columns(columns)
 
+    def row_table(self, columns: list[list[str]], *, may_drop: bool) -> list[str]:
+        """Return a header, and one line for each row. A terminal may drop what it cannot fit."""
+        return align_columns(columns)
+
     def error(self, message: str, hint: str | None) -> str:
         lines = ["error: " + message.replace("\n", "\n       "), f"hint: {hint}" if hint else None]
         return escape_controls(join_nonempty("\n", *lines) + "\n")

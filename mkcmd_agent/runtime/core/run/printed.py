@@ -7,11 +7,13 @@ import io
 import os
 import sys
 
+from ..base.errors import CliError
 from ..base.redaction import RedactingStream, redact, redacted_pieces
 from ..base.stdio import (
     PIECE_LENGTH,
     flush_standard_streams,
     is_closed_pipe,
+    is_open,
     pipe_error,
     redirect_to_devnull,
     reopen_closed_streams,
@@ -33,6 +35,7 @@ class PrintedText:
     """
 
     has_hook = False
+    holding_pid: int | None = None  # the process that must live on, to pass on what is held
 
     def __init__(self, destination: int | None) -> None:
         self.is_held = destination is None
@@ -49,6 +52,7 @@ class PrintedText:
         self.configure("surrogateescape", is_by_line=is_by_line)
         os.dup2(self.descriptor, 1)
         RedactingStream.spares_stdout = True
+        PrintedText.holding_pid = os.getpid() if self.is_held else None
         if sys.platform == "win32":  # an object for a console can write to nothing else
             reopen_stream(1)
             self.stream = sys.stdout
@@ -57,7 +61,7 @@ class PrintedText:
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         try:
             for stream in (sys.stdout, self.stream, sys.__stdout__):
-                if stream and not getattr(stream, "closed", True):
+                if stream and is_open(stream):
                     stream.flush()
             flush_c_streams()
             if isinstance(error, OSError) and is_closed_pipe(error) and has_no_reader(1):
@@ -78,7 +82,7 @@ class PrintedText:
     def configure(self, errors: str, *, is_by_line: bool) -> None:
         """Change the stream in place, since a module may have kept it at import."""
         flush_standard_streams()
-        if isinstance(self.stream, io.TextIOWrapper) and not self.stream.closed:
+        if isinstance(self.stream, io.TextIOWrapper) and is_open(self.stream):
             self.stream.reconfigure(
                 errors=errors, newline="\n", line_buffering=is_by_line, write_through=False
             )
@@ -125,6 +129,10 @@ def flush_before_a_child(event: str, _arguments: object) -> None:
     """An audit hook that keeps prints and a child's output in order, without a write per line."""
     if event in SPAWN_EVENTS and RedactingStream.spares_stdout:
         flush_standard_streams()
+        if event == "os.exec" and PrintedText.holding_pid == os.getpid():
+            message = "The command cannot replace its process while its output is being captured."
+            hint = "Use subprocess.run. os.exec works only in a `-> None` command, in text mode."
+            raise CliError(message, code="invalid_output", hint=hint)
 
 
 def flush_c_streams() -> None:

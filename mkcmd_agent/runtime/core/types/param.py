@@ -67,6 +67,7 @@ class Flag:
         count: For an int: count how often the flag is given, as in `-vvv`.
         verbatim: For a list: each word is one item, even if it is a JSON array.
         rest: For the last positional list: it takes every word from its first on, flags too.
+        positional: The flag's name may be left out, as in `get 7` for `get --id 7`.
         hidden: Leave it out of help, search and completions.
     """
 
@@ -82,6 +83,7 @@ class Flag:
         verbatim: bool = False,
         rest: bool = False,
         hidden: bool = False,
+        positional: bool = False,
     ) -> None:
         self.name = name
         self.short = short
@@ -93,3 +95,4 @@ class Flag:
         self.verbatim = verbatim or None
         self.rest = rest or None
         self.hidden = hidden or None
+        self.positional = positional or None

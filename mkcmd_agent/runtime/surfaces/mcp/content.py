@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from ...core import CliError, dump_json, error_json
+from ...core import CliError, dump_json, error_json, exact_number
 from .spool import Spool, SpoolFile
 
 TYPE_CHECKING = False
@@ -26,8 +26,12 @@ def tool_result(
     data: bytes,
     pieces: SpoolFile | None = None,
     notes: Sequence[str] = (),
+    preview: bytes | None = None,
 ) -> str:
-    """Return the reply for a "result" or an "error". `pieces` has what came before `data`."""
+    """Return the reply for a "result" or an "error". `pieces` has what came before `data`.
+
+    If the result is spooled, `preview` is the JSON to show in place of its first bytes.
+    """
     if kind == "error":
         return f'{{"content":[{text_block(error_text(spool, data, pieces))}],"isError":true}}'
     try:
@@ -36,6 +40,8 @@ def tool_result(
             data = whole_or_nothing(spool, pieces)
         if (pieces and not data) or len(data) > spool.max_reply:
             kept = spool.keep(pieces) if pieces and not data else spool.keep_json(data)
+            if preview:
+                kept["preview"] = json.loads(preview, parse_float=exact_number)
             structured = dump_json({"spooled": kept})
             block = text_block(structured)
         else:

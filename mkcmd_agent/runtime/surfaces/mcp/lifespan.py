@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
+from copy import copy
 
-from ...core import CliError
+from ...core import Cancellation, CliError, Context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,14 +16,25 @@ if TYPE_CHECKING:
     Enter = Callable[[Any, AsyncExitStack], Awaitable[object]]
 
 
+class CallFailed(Exception):
+    """Raised at a setup's `yield` when its worker ends after a failure, so that it rolls back."""
+
+
 class Lifespan:
     def __init__(self, on_entered: Callable[[], object]) -> None:
         self.on_entered = on_entered
         self.results: dict[object, object] = {}  # by function, which several groups may share
         self.tasks: dict[object, Task[None]] = {}
         self.stack = AsyncExitStack()
+        self.has_failed = False
 
-    async def result_of(self, setup: Any, enter: Enter) -> object:
+    async def close(self) -> None:
+        with suppress(CallFailed):
+            async with self.stack:
+                if self.has_failed:
+                    raise CallFailed
+
+    async def result_of(self, setup: Any, enter: Enter, injectable: dict[type, Any]) -> object:
         """Return a setup's result. `enter` runs it, and puts its clean-up on a stack."""
         function = setup.run
         if function in self.tasks and self.tasks[function].done():
@@ -35,10 +47,18 @@ class Lifespan:
                 hint="The next call runs it again. Redo what earlier calls had set up.",
             )
         if function not in self.results:
-            if setup.signature.is_async and setup.signature.yields:
-                self.results[function] = await self.enter_in_a_task(setup, enter)
-            else:
-                self.results[function] = await enter(setup, self.stack)
+            # The setup may keep its `ctx`, which must not end with this call.
+            ctx = injectable[Context]
+            own = injectable[Context] = copy(ctx)
+            try:
+                if setup.signature.is_async and setup.signature.yields:
+                    self.results[function] = await self.enter_in_a_task(setup, enter)
+                else:
+                    self.results[function] = await enter(setup, self.stack)
+            finally:
+                injectable[Context] = ctx
+            own.cancellation = own._cancellation = Cancellation()
+            own.wants_progress = False
             self.on_entered()
         return self.results[function]
 
@@ -53,6 +73,8 @@ class Lifespan:
             async with AsyncExitStack() as stack:
                 ready.set_result(await enter(setup, stack))
                 await stop.wait()
+                if self.has_failed:
+                    raise CallFailed
 
         async def leave() -> None:
             stop.set()

@@ -18,7 +18,15 @@ from ...core import (
     write_all,
     write_stderr,
 )
-from .wire import GRACE_SECONDS, KILL, RETIRE, REUSE_FOR_SAME, WORKER_VARIABLE, utf8_json
+from .wire import (
+    GRACE_SECONDS,
+    KILL,
+    RETIRE,
+    REUSE_FOR_SAME,
+    WORKER_VARIABLE,
+    WorkerSettings,
+    utf8_json,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +49,8 @@ class Job:
         self.route, self.arguments = route, arguments
         self.may_write, self.is_concurrent = may_write, is_concurrent
         self.wants_progress = self.cancelled = self.has_hidden_secret = False
+        self.fields: str | None = None  # the keys of the result to keep
+        self.preview: bytes | None = None  # of large rows
         self.lanes: list[Lane] = []
         self.worker: WorkerProcess | None = None
 
@@ -59,11 +69,8 @@ class Job:
 class Launcher:
     """Starts workers, each by running this program again with the same interpreter and options."""
 
-    def __init__(
-        self, words: list[str], root: str, read_only: bool, shared_flags: JsonObject
-    ) -> None:
-        self.settings = (root, read_only, shared_flags)
-        self.secret_variables: list[str] = []
+    def __init__(self, words: list[str], settings: WorkerSettings) -> None:
+        self.settings = settings
         self.folder, self.environment = os.getcwd(), dict(os.environ)
         interpreter_arguments = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv) + 1]
         is_frozen = getattr(sys, "frozen", False)
@@ -112,7 +119,7 @@ class WorkerProcess:
         finally:
             os.close(cancellations)
             os.close(lifeline)
-        self.send((*pool.launcher.settings, pool.launcher.secret_variables, is_main))
+        self.send((pool.launcher.settings, is_main))
         self.listener = threading.Thread(target=self.listen, daemon=True)
         self.listener.start()
 
@@ -131,7 +138,7 @@ class WorkerProcess:
         """
         self.job_number += 1
         self.job, job.worker = job, self
-        if self.send((self.job_number, job.route, job.arguments, job.wants_progress)):
+        if self.send((self.job_number, job.route, job.arguments, job.fields, job.wants_progress)):
             job.arguments = {}
             return True
         self.job = job.worker = None
@@ -173,6 +180,8 @@ class WorkerProcess:
                     self.job.progress(*parts)
                 elif kind == "piece":
                     self.job.add_piece(*parts)
+                elif kind == "preview":
+                    self.job.preview = parts[0]
                 elif kind == "secret":
                     self.job.has_hidden_secret = True
                 elif parts[1] in (RETIRE, KILL):

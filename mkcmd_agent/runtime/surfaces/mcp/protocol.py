@@ -57,16 +57,16 @@ class Request:
 class ToolCall(Job):
     """A job that sends its progress and its result to the host, as JSON-RPC messages."""
 
-    def __init__(self, server: Server, request: Request, tool: str, arguments: JsonObject) -> None:
-        toolbox = server.toolbox
+    def __init__(self, server: Server, request: Request, call: CommandCall) -> None:
+        toolbox, tool = server.toolbox, call.tool
         record = toolbox.records.get(tool)  # a broken command has none
         super().__init__(
             toolbox.routes[tool],
-            arguments,
+            call.arguments,
             may_write=not (record and record.get("readOnly")),
             is_concurrent=not record or "concurrent" in record,
         )
-        self.server, self.request = server, request
+        self.server, self.request, self.fields = server, request, call.fields
         self.token = request.meta.get("progressToken")
         self.wants_progress = type(self.token) in (str, int)
         self.spool_file: SpoolFile | None = None
@@ -97,7 +97,9 @@ class ToolCall(Job):
         if kind == "content":
             has_audio = request.is_stateless or str(server.agreed_version) >= AUDIO_VERSION
             return server.respond(request, content_result(data, notes, has_audio=has_audio))
-        server.respond(request, tool_result(spool, kind, data, self.spool_file, notes))
+        server.respond(
+            request, tool_result(spool, kind, data, self.spool_file, notes, self.preview)
+        )
 
 
 class Server:
@@ -288,7 +290,7 @@ class Server:
             return self.respond_at_once(request, "error", core.error_json(error))
         if not isinstance(target, CommandCall):
             return self.respond_at_once(request, "result", target)
-        call = ToolCall(self, request, target.tool, target.arguments)
+        call = ToolCall(self, request, target)
         with self.state_lock:
             if request.id in self.calls and not self.calls[request.id].cancelled:
                 raise ProtocolError(INVALID_REQUEST, "A call with this id is still running.")

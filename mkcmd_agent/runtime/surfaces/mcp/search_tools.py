@@ -7,6 +7,7 @@ from ...core import UsageError, object_schema, quote
 from .spool import RESULT_READER
 from .tools import (
     ASK_THE_USER,
+    FIELDS,
     CommandCall,
     Toolbox,
     ToolSet,
@@ -67,7 +68,7 @@ class SearchTools(ToolSet):
 
     def caller_entry(self, caller: str) -> JsonObject:
         """Return the `tools/list` entry for a calling tool, such as `call_read`."""
-        properties = {"tool": {"type": "string"}, "arguments": {"type": "object"}}
+        properties = {"tool": {"type": "string"}, "arguments": {"type": "object"}, "fields": FIELDS}
         entry: JsonObject = {
             "name": caller,
             "description": CALLERS[caller],
@@ -124,7 +125,7 @@ class SearchTools(ToolSet):
         if (
             not isinstance(tool, str)
             or not isinstance(arguments, dict)
-            or given.keys() - {"tool", "arguments"}
+            or given.keys() - {"tool", "arguments", "fields"}
         ):
             raise UsageError(
                 "Expected a `tool`, and an object of its `arguments`.", "Use find first."
@@ -136,7 +137,7 @@ class SearchTools(ToolSet):
         required_caller, safest_first = safest_caller(self.records[tool]), list(CALLERS)
         if safest_first.index(required_caller) > safest_first.index(caller):
             raise UsageError(f"`{tool}` cannot be run by {caller}.", f"Use {required_caller}.")
-        return CommandCall(tool, arguments)
+        return CommandCall(tool, arguments, given.get("fields"))
 
 
 def summarise_argument(schema: JsonObject, *, is_required: bool) -> object:

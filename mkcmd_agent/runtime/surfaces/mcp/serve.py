@@ -14,7 +14,7 @@ from ...core import (
     parent_groups,
     route_name,
 )
-from .wire import WORKER_VARIABLE
+from .wire import WORKER_VARIABLE, WorkerSettings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,10 +64,11 @@ def run(
     folder, read_only = root_folder(root), read_only or ctx.read_only
     # The launcher copies the environment, so create it before importing any command.
     words = ctx.app.program.words_for("mcp serve")
-    launcher = Launcher(words, folder, read_only, shared_flags(ctx, "mcp serve"))
+    settings = WorkerSettings(folder, read_only, shared_flags(ctx, "mcp serve"), max_result)
+    launcher = Launcher(words, settings)
     os.chdir(folder)
     toolbox = Toolbox(ctx.app, read_only, only or [], max_result)
-    launcher.secret_variables = toolbox.secret_variables()
+    settings.secret_variables = toolbox.secret_variables()
     tools: ToolSet = DirectTools(toolbox)
     if search:
         from .search_tools import SearchTools

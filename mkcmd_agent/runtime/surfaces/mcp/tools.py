@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
     from types import ModuleType
+    from typing import Any
 
     from ...core import App, CommandRecord, JsonObject
 
@@ -17,6 +18,7 @@ MAX_INSTRUCTION_BYTES = 2000  # hosts cut them at 2 KB
 MAX_NOTED_DEFAULT = 60  # characters
 ASK_THE_USER = {"anthropic/requiresUserInteraction": True}
 OUR_KEYWORDS = ("nullable", "x-pattern")  # a strict host might reject them
+FIELDS = {"type": "string", "description": "Keep only these keys: id,a.b"}
 LIMIT_WORDS = {
     "minimum": "min {}",
     "maximum": "max {}",
@@ -85,8 +87,13 @@ class Toolbox:
 class CommandCall:
     """A request to run the command behind `tool`, which a worker will do."""
 
-    def __init__(self, tool: str, arguments: JsonObject) -> None:
+    def __init__(self, tool: str, arguments: JsonObject, fields: object = None) -> None:
         self.tool, self.arguments = tool, arguments
+        if isinstance(fields, list) and all(isinstance(each, str) for each in fields):
+            fields = ",".join(fields)
+        if not isinstance(fields, str | None):
+            raise UsageError("Invalid value for fields: expected a string.", 'Send "id,title".')
+        self.fields = fields or None
 
 
 class ToolSet:
@@ -118,7 +125,14 @@ class DirectTools(ToolSet):
         return self.toolbox.routes
 
     def resolve(self, name: str, arguments: JsonObject) -> CommandCall:
-        return CommandCall(name, arguments)
+        record = self.toolbox.records.get(name)
+        fields = arguments.pop("fields", None) if record and takes_fields(record) else None
+        return CommandCall(name, arguments, fields)
+
+
+def takes_fields(record: CommandRecord) -> bool:
+    """Whether a tool gets our `fields`: it has rows, and no parameter of that name."""
+    return core.has_rows(record) and "fields" not in record["inputSchema"]["properties"]
 
 
 def check_groups(app: App, only: list[str]) -> None:
@@ -150,6 +164,9 @@ def tool_entry(name: str, record: CommandRecord) -> JsonObject:
     # The output schema allows other keys, so that a `spooled` result matches it too.
     # With one, hosts would show `structuredContent` in place of an image, or beside it.
     result = {} if "media" in record else without_closed_objects(record.get("outputSchema") or {})
+    arguments = tool_input_schema(record)
+    if takes_fields(record):
+        arguments["properties"]["fields"], result = FIELDS, without_required(result)
     needs_confirmation = "confirm" in record
     hints = {
         # A host would not ask the user to confirm a tool that is marked read-only.
@@ -161,7 +178,7 @@ def tool_entry(name: str, record: CommandRecord) -> JsonObject:
     entry = {
         "name": name,
         "description": tool_description(record),
-        "inputSchema": tool_input_schema(record),
+        "inputSchema": arguments,
         "outputSchema": {"type": "object", "properties": {"result": result}} if result else None,
         "annotations": without_none(hints) or None,
         "_meta": ASK_THE_USER if needs_confirmation else None,
@@ -205,6 +222,16 @@ def without_closed_objects(schema: JsonObject) -> JsonObject:
             for key, property_schema in opened["properties"].items()
         }
     return opened
+
+
+def without_required(schema: Any) -> Any:
+    """Remove `required` from an output schema, since `fields` may leave any key out."""
+    if isinstance(schema, list):
+        return list(map(without_required, schema))
+    if not isinstance(schema, dict):
+        return schema
+    kept = {k: v for k, v in schema.items() if k != "required" or not isinstance(v, list)}
+    return {key: without_required(value) for key, value in kept.items()}
 
 
 def tool_input_schema(record: CommandRecord) -> JsonObject:

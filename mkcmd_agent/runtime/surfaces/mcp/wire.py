@@ -14,6 +14,17 @@ REUSE_FOR_ANY, REUSE_FOR_SAME, RETIRE, KILL = "any", "same", "retire", "kill"
 MAX_RESULT_BYTES = 512 * 1024 * 1024
 
 
+class WorkerSettings:
+    """What the server tells each worker as it starts."""
+
+    def __init__(
+        self, root: str, read_only: bool, shared_flags: dict[str, object], max_result: int
+    ) -> None:
+        self.root, self.read_only, self.shared_flags = root, read_only, shared_flags
+        self.max_result = max_result  # in bytes; a larger result is spooled
+        self.secret_variables: list[str] = []  # of all commands
+
+
 def too_large(reason: object) -> CliError:
     message = f"The command ran, but its result cannot be kept: {reason}."
     hint = "Ask for less, or run it from the command line."

@@ -5,6 +5,7 @@ It reads pickled jobs from the server, and writes pickled messages back:
     ("progress", done, total, message)
     ("program", pid, is_running)        so that the server can end it, should the worker die
     ("piece", JSON)                     the start of a long array, or one string of a long text
+    ("preview", JSON)                   a summary of rows that will be spooled
     ("secret",)                         a secret in the result has been hidden
     ("result", "content" or "error", JSON, reuse policy)
 
@@ -25,6 +26,7 @@ from contextlib import suppress
 
 from ... import core
 from ...core import CallContext, Cancellation, dump_json
+from .earlier_work import earlier_work_prints_to_stderr
 from .lifespan import Lifespan
 from .results import ResultEncoder
 from .wire import GRACE_SECONDS, KILL, RETIRE, REUSE_FOR_ANY, REUSE_FOR_SAME, utf8_json
@@ -67,10 +69,10 @@ class WorkerContext(CallContext):
         super().__init__(
             worker.app,
             sys.stderr,
-            read_only=worker.read_only,
+            read_only=worker.settings.read_only,
             cancellation=WorkerCancellation(worker),
         )
-        self.root, self.event_loop = worker.root, worker.event_loop
+        self.root, self.event_loop = worker.settings.root, worker.event_loop
         self.lifespan = worker.lifespan
         self.worker, self.number, self.wants_progress = worker, number, wants_progress
         self.last_done, self.last_time, self.notices = float("-inf"), 0.0, 0
@@ -98,7 +100,7 @@ class Worker:
     def __init__(self, ctx: CallContext, jobs: BinaryIO, messages: FileIO, pipes: str) -> None:
         self.app, self.jobs, self.messages = ctx.app, jobs, messages
         self.cancellations, self.lifeline = map(adopt_descriptor, pipes.split())
-        self.root, self.read_only, self.settings, self.secrets, self.is_main = pickle.load(jobs)
+        self.settings, self.is_main = pickle.load(jobs)
         self.lifespan = Lifespan(self.note_children)
         self.has_earlier_children = False  # such as a browser, which a cancellation must spare
         self.event_loop = ctx.event_loop  # one for all calls
@@ -107,7 +109,7 @@ class Worker:
         self.sender: int | None = None  # the thread that is in the middle of a message
         self.postponed: int | None = None  # that thread, if an interrupt waits for it
         self.running: WorkerContext | None = None
-        self.cancelled_number = 0
+        self.cancelled_number, self.was_cut_short = 0, False
         self.programs: set[int] = set()
         self.environment, self.imports_set_variables = Environment(), False
         self.module_count = 0
@@ -126,10 +128,11 @@ class Worker:
                 os._exit(0)
             self.send(*outcome)
             if outcome[-1] in (RETIRE, KILL):
+                self.lifespan.has_failed = self.was_cut_short
                 break
             del outcome
         is_async = self.event_loop.runner is not None
-        self.event_loop.complete(self.lifespan.stack.aclose(), Cancellation(), is_async=is_async)
+        self.event_loop.complete(self.lifespan.close(), Cancellation(), is_async=is_async)
         self.event_loop.close()
 
     def wait_for_a_job(self) -> bool:
@@ -158,7 +161,12 @@ class Worker:
             self.interrupt(signal.SIGINT, None)
 
     def serve(
-        self, number: int, route: str, arguments: JsonObject, wants_progress: bool
+        self,
+        number: int,
+        route: str,
+        arguments: JsonObject,
+        fields: str | None,
+        wants_progress: bool,
     ) -> tuple[str, bytes, str]:
         """Run one job, and return the message that reports its outcome."""
         ctx = WorkerContext(self, number, wants_progress)
@@ -168,7 +176,7 @@ class Worker:
                 self.running = ctx
                 if self.cancelled_number == number:
                     raise KeyboardInterrupt
-                kind, text = self.call(route, arguments, ctx)
+                kind, text = self.call(route, arguments, fields, ctx)
             finally:
                 self.running, ctx.wants_progress = None, False
             return kind, utf8_json(text), self.reuse_policy(ctx, has_failed=False)
@@ -185,6 +193,7 @@ class Worker:
 
         Unless it is the main worker, it must not leak state that exiting would have cleared.
         """
+        self.was_cut_short = has_failed or ctx.cancelled
         if self.is_main:
             return REUSE_FOR_ANY
         threading = sys.modules.get("threading")
@@ -193,16 +202,17 @@ class Worker:
             return KILL
         if ctx.cancelled and len(sys.modules) != ctx.modules_at_start:
             return RETIRE  # a package that was left half imported cannot be imported again
-        was_cut_short = has_failed or ctx.cancelled
         # A writer may have left a transaction open, for the next call to commit.
-        if was_cut_short and (ctx.has_begun_to_write or self.event_loop.has_tasks()):
+        if self.was_cut_short and (ctx.has_begun_to_write or self.event_loop.has_tasks()):
             return RETIRE
         # An import inside `run` has set a variable. After we reset it, the import will not rerun.
         if self.environment.has_changed() and len(sys.modules) != self.module_count:
             return RETIRE
         return REUSE_FOR_SAME if self.imports_set_variables else REUSE_FOR_ANY
 
-    def call(self, route: str, arguments: JsonObject, ctx: WorkerContext) -> tuple[str, str]:
+    def call(
+        self, route: str, arguments: JsonObject, fields: str | None, ctx: WorkerContext
+    ) -> tuple[str, str]:
         """Run a command, and return the kind and the JSON of its result, or of its last piece."""
         try:
             command = self.app.commands.load(route)
@@ -210,22 +220,20 @@ class Worker:
             self.module_count = len(sys.modules)
             if self.environment.has_changed():  # by a `.env` file, say, which is read only once
                 self.environment, self.imports_set_variables = Environment(), True
-        for variable in self.secrets:  # also those of other commands, which this one may come upon
+        for variable in self.settings.secret_variables:  # this command may come upon another's
             core.register_secret(os.environ.get(variable))
         self.note_children()
-        command_arguments, encoder = core.Arguments(command), ResultEncoder(self.send)
+        command_arguments = core.Arguments(command)
         command_arguments.take_json(arguments)
-        command_arguments.take_settings(self.settings)
-        if command.stream_item:
-            array = core.JsonArray(lambda piece: encoder.send_piece(encoder.hide_in_json(piece)))
-            core.execute(command_arguments, ctx, array.add)
-            return "result", encoder.hide_in_json(array.finish())
-        result = core.execute(command_arguments, ctx)
-        if isinstance(result, core.PrintedText):
-            return encoder.encode(result)
-        if ctx.has_exited and not command.prints:
-            return "result", ""  # null would not fit its output schema
-        return core.process_result(encoder.encode, result)
+        command_arguments.take_settings(self.settings.shared_flags)
+        if fields:
+            schema = command.output_schema()
+            command_arguments.fields = core.FieldSelection(fields, schema, flag="fields")
+        encoder = ResultEncoder(command_arguments, ctx, self.send, self.settings.max_result)
+        if not command.prints:
+            return encoder.run()
+        with earlier_work_prints_to_stderr(self.event_loop.runner):
+            return encoder.run()
 
     def note_children(self) -> None:
         """Record whether child processes are running that the coming command has not started."""
@@ -255,7 +263,7 @@ class Worker:
         if not self.is_main:
             self.environment.restore()
             os.umask(self.umask)
-        os.chdir(self.root)
+        os.chdir(self.settings.root)
         if signal.getsignal(signal.SIGINT) != self.interrupt:
             signal.signal(signal.SIGINT, self.interrupt)
 

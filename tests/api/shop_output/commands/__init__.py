@@ -2,6 +2,7 @@
 
 COMMANDS = [
     "hello",
+    "api",
     "files create",
     "files download",
     "files update",

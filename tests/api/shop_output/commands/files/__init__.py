@@ -1,3 +1,3 @@
-"""Files."""
+"""create, update, download."""
 
 from my_cli.commands._api import connect_to_api as connect_to_api

@@ -16,8 +16,7 @@ def run(
     """Call POST /files.
 
     Args:
-        file: The file. The API requires it in a body.
-        label: The label.
+        file: The API requires it in a body.
         extra_fields: More fields of the body, as a JSON object.
         dry_run: Show the request, and send nothing.
     """

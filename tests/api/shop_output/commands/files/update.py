@@ -1,8 +1,8 @@
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from my_cli.client import Api
-from my_cli.core import command
+from my_cli.core import Flag, command
 
 
 @command(
@@ -10,11 +10,12 @@ from my_cli.core import command
     open_world=True,
     concurrent=True,
 )
-def run(api: Api, path: str, file: Path, dry_run: bool = False) -> Any:
+def run(
+    api: Api, path: Annotated[str, Flag(positional=True)], file: Path, dry_run: bool = False
+) -> Any:
     """Call PUT /files/{path}.
 
     Args:
-        path: The path.
         file: The file to upload.
         dry_run: Show the request, and send nothing.
     """

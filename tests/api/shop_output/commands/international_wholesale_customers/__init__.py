@@ -1,3 +1,3 @@
-"""International wholesale customers."""
+"""preferred-delivery-arrangements."""
 
 from my_cli.commands._api import connect_to_api as connect_to_api

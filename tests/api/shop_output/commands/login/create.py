@@ -16,9 +16,6 @@ def run(
     """Call POST /login.
 
     Args:
-        user: The user.
-        scope: The scope.
-        token: The token.
         extra_fields: More fields of the body, as a JSON object.
         dry_run: Show the request, and send nothing.
     """

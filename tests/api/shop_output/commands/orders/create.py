@@ -20,9 +20,10 @@ def run(
 
     Args:
         item: What was bought.
-        gift: The gift.
-        parent: The parent. Keys: id (required), item (required), parent, kin.
-        kin: The kin. Keys: id, item, parent, kin.
+        parent: Keys: item (required), parent: {item (required), parent: {item (required),
+            parent: {...}, kin}, kin}, kin.
+        kin: Keys: item, parent: {item (required), parent: {item (required), parent: {...},
+            kin}, kin}, kin.
         extra_fields: More fields of the body, as a JSON object.
         dry_run: Show the request, and send nothing.
     """

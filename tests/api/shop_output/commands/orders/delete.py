@@ -1,7 +1,7 @@
-from typing import Any
+from typing import Annotated, Any
 
 from my_cli.client import Api, unless_dry_run
-from my_cli.core import command
+from my_cli.core import Flag, command
 
 
 @command(
@@ -11,11 +11,10 @@ from my_cli.core import command
     open_world=True,
     concurrent=True,
 )
-def run(api: Api, id: int, dry_run: bool = False) -> Any:
+def run(api: Api, id: Annotated[int, Flag(positional=True)], dry_run: bool = False) -> Any:
     """Call DELETE /orders/{id}.
 
     Args:
-        id: The id.
         dry_run: Show the request, and send nothing.
     """
     return api.delete("/orders/{id}", path={"id": id}, dry_run=dry_run)

@@ -4,7 +4,13 @@ from my_cli.client import Api, ByPage, Page, Password
 from my_cli.core import Flag, Param, command
 
 
-@command(examples=["my-cli orders list"], read_only=True, open_world=True, concurrent=True)
+@command(
+    examples=["my-cli orders list"],
+    columns=["id", "item"],
+    read_only=True,
+    open_world=True,
+    concurrent=True,
+)
 def run(
     api: Api,
     page: int | None = None,
@@ -20,12 +26,7 @@ def run(
     Each item has: id, item, parent, kin.
 
     Args:
-        page: The page.
-        limit: The limit. The API's default is 20.
-        access_token: The access token.
-        query_all: The all.
-        query_json: The json.
-        on: The on.
+        limit: The API's default is 20.
         all: Fetch every page.
     """
     return api.page(

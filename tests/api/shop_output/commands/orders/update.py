@@ -1,14 +1,14 @@
 from datetime import date
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from my_cli.client import Api, Json, combined, with_nulls
-from my_cli.core import command
+from my_cli.core import Flag, command
 
 
 @command(examples=["my-cli orders update --id 1 --dry-run"], open_world=True, concurrent=True)
 def run(
     api: Api,
-    id: int,
+    id: Annotated[int, Flag(positional=True)],
     body_id: str | None = None,
     note: str | None = None,
     due: date | None = None,
@@ -21,12 +21,8 @@ def run(
     """Call PATCH /orders/{id}.
 
     Args:
-        id: The id.
-        body_id: The id.
-        note: The note. For null, use --clear note.
-        due: The due. For null, use --clear due.
-        from_: The from.
-        body_dry_run: The dry run.
+        note: For null, use --clear note.
+        due: For null, use --clear due.
         extra_fields: More fields of the body, as a JSON object.
         clear: Fields to set to null.
         dry_run: Show the request, and send nothing.

@@ -1,3 +1,3 @@
-"""Reports."""
+"""get, get-2."""
 
 from my_cli.commands._api import connect_to_api as connect_to_api

@@ -23,15 +23,6 @@ def run(
     \x22"" import os.
 
     Args:
-        tags: The tags.
-        ids: The ids.
-        any: The any.
-        sort: The sort.
-        extra: The extra.
-        where: The where.
-        ts: The ts.
-        a_b: The a b.
-        theme: The theme.
         all: Fetch every page.
     """
     return api.get(

@@ -1,3 +1,3 @@
-"""Session."""
+"""logout, revoke."""
 
 from my_cli.commands._api import connect_to_api as connect_to_api

@@ -15,8 +15,8 @@ def run(
     """Call PUT /shelves.
 
     Args:
-        grid: The grid. The API requires it in a body.
-        size: The size. The API requires it in a body.
+        grid: The API requires it in a body.
+        size: The API requires it in a body.
         extra_fields: More fields of the body, as a JSON object.
         dry_run: Show the request, and send nothing.
     """

@@ -1,1 +1,1 @@
-"""Help api api aux."""
+"""get."""

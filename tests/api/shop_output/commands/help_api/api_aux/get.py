@@ -1,7 +1,7 @@
-from typing import Any
+from typing import Annotated, Any
 
 from my_cli.client import Api
-from my_cli.core import command
+from my_cli.core import Flag, command
 
 
 @command(
@@ -10,10 +10,6 @@ from my_cli.core import command
     open_world=True,
     concurrent=True,
 )
-def run(api: Api, class_: str) -> Any:
-    """Call GET /help/aux/{class}.
-
-    Args:
-        class_: The class.
-    """
+def run(api: Api, class_: Annotated[str, Flag(positional=True)]) -> Any:
+    """Call GET /help/aux/{class}."""
     return api.get("/help/aux/{class}", path={"class": class_})

@@ -1,1 +1,1 @@
-"""International wholesale customer preferred delivery arrangements."""
+"""seasonal-exceptions."""

@@ -1,1 +1,1 @@
-"""Order lines."""
+"""replace."""

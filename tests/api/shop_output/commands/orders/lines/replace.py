@@ -11,15 +11,14 @@ from my_cli.core import Flag, command
 )
 def run(
     api: Api,
-    id: str,
+    id: Annotated[str, Flag(positional=True)],
     body: Annotated[list[dict[str, Json]], Flag(from_file=True)],
     dry_run: bool = False,
 ) -> Any:
     """Replace lines.
 
     Args:
-        id: The id.
-        body: The body. Keys: sku.
+        body: Keys: sku.
         dry_run: Show the request, and send nothing.
     """
     return api.put("/orders/{id}/lines", path={"id": id}, json=body, dry_run=dry_run)

@@ -1,1 +1,1 @@
-"""Order receipt."""
+"""get."""

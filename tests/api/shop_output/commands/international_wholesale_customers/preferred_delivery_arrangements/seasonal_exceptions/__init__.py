@@ -1,1 +1,1 @@
-"""International wholesale customer preferred delivery arrangement seasonal exceptions."""
+"""get."""

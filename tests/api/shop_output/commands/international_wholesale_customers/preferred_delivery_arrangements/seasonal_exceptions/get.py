@@ -1,7 +1,7 @@
-from typing import Any
+from typing import Annotated, Any
 
 from my_cli.client import Api
-from my_cli.core import command
+from my_cli.core import Flag, command
 
 
 @command(
@@ -13,11 +13,10 @@ from my_cli.core import command
     concurrent=True,
     tool="international_wholesale_seasonal_exceptions_get",
 )
-def run(api: Api, id: str, all: bool = False) -> Any:
+def run(api: Api, id: Annotated[str, Flag(positional=True)], all: bool = False) -> Any:
     """Get exceptions.
 
     Args:
-        id: The id.
         all: Fetch every page.
     """
     return api.get(

@@ -1,0 +1,3 @@
+"""The `api` command."""
+
+from my_cli.commands._api import connect_to_api as connect_to_api
