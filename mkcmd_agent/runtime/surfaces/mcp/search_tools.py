@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from ... import core
-from ...core import UsageError, object_schema, quote
+from ...core import UsageError, quote
 from .spool import RESULT_READER
 from .tools import (
     ASK_THE_USER,
-    FIELDS,
     CommandCall,
     Toolbox,
     ToolSet,
@@ -24,9 +23,10 @@ if TYPE_CHECKING:
     from ...core import CommandRecord, JsonObject
 
 FIND = "find"
+TEXT = {"type": "string"}
 CALLERS = {  # safest first; each may also run the commands of those before it
     "call_read": "Run a tool from find that only reads.",
-    "call_write": "Run a tool from find that changes things.",
+    "call_write": "Run a tool from find that writes.",
     "call_destructive": "Run a tool from find that may destroy data.",
 }
 
@@ -60,15 +60,16 @@ class SearchTools(ToolSet):
     def listing(self) -> list[JsonObject]:
         find = {
             "name": FIND,
-            "description": "Find the tool for a task, from a few words.",
-            "inputSchema": object_schema({"query": {"type": "string"}}, ["query"]),
+            "description": "Find the tool for a task.",
+            "inputSchema": {"type": "object", "properties": {"query": TEXT}, "required": ["query"]},
             "annotations": {"readOnlyHint": True, "openWorldHint": False},
         }
         return [find, *map(self.caller_entry, self.callers), tool_entry(RESULT_READER, self.reader)]
 
     def caller_entry(self, caller: str) -> JsonObject:
         """Return the `tools/list` entry for a calling tool, such as `call_read`."""
-        properties = {"tool": {"type": "string"}, "arguments": {"type": "object"}, "fields": FIELDS}
+        # Every session pays for these bytes, so only `result_read` explains `fields`.
+        properties = {"tool": TEXT, "arguments": {"type": "object"}, "fields": TEXT}
         entry: JsonObject = {
             "name": caller,
             "description": CALLERS[caller],

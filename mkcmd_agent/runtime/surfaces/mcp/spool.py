@@ -150,7 +150,7 @@ class Spool:
     def reader(self) -> Callable[..., object]:
         @command(read_only=True)
         def result_read(ref: str, offset: int = 0, fields: str | None = None) -> object:
-            """Read a `spooled` result, page by page. `fields` keeps keys: items.id,next"""
+            """Read a `spooled` result, page by page. `fields` keeps keys: id,a.b"""
             return self.page(self.picked(ref, fields) if fields else ref, offset)
 
         return result_read
