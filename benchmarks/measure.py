@@ -15,11 +15,12 @@ from typing import NamedTuple
 
 from apis import REPO, ApiSubjects
 from gitea import USER
+from http_probes import many_callers, one_caller
 from probes import Argv, mcp_session, peak_of_stream, round_trip, tool_call, wall_time
 from subjects import ENV, Subjects
 
-ROUNDS = 41
-SLOW_MS, SLOW_ROUNDS = 300, 9
+ROUNDS = 31
+SLOW_MS, SLOW_ROUNDS = 300, 5
 HELLO = ("hello", "--name", "Ada")
 LIST_ISSUES = ("issues", "list", "--status", "open", "--json")
 PIPED = "--"  # changes nothing for the program, and tells us to read its output
@@ -171,6 +172,21 @@ def program_rows(s: Subjects) -> Iterator[Row]:
     yield Row("`help --search`, 500, live", unbuilt, *import_json)
 
 
+def http_rows(s: Subjects) -> Iterator[Row]:
+    def ours(size: int, *flags: str) -> Callable[[], Argv]:
+        return lambda: (s.with_http(size), "mcp", "serve", "--no-auth", *flags, "--http")
+
+    def sdk(*words: str) -> Callable[[], Argv]:
+        return lambda: (s.peer("sdk").with_name("with-sdk-http"), *words)
+
+    against = "the official SDK"
+    yield Row("HTTP, start to first reply", ours(1), against, sdk(), 0.5)
+    yield Row("HTTP, one call", ours(1), against, sdk(), 0.6, "µs")
+    for workers in ("8", "50"):
+        name = f"HTTP, 50 callers of a 50 ms tool, {workers} workers"
+        yield Row(name, ours(0, "--workers", workers), against, sdk("with 50 callers"))
+
+
 def api_rows(a: ApiSubjects) -> Iterator[Row]:
     def gt(*words: str | Path) -> Callable[[], Argv]:
         return lambda: (a.gt, *words, *REPO, "--json")
@@ -270,6 +286,8 @@ def generator_rows(s: Subjects) -> Iterator[Row]:
 def probe_for(row: Row, argv: Argv) -> Callable[[Argv], dict[str, float]]:
     if row.name.startswith("MCP"):
         return mcp_session
+    if row.name.startswith("HTTP"):
+        return many_callers if "callers" in row.name else one_caller
     if argv == ROUND_TRIP:
         return round_trip
     if argv[1:3] == ("mcp", "serve"):
@@ -281,8 +299,8 @@ def main(filters: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as servers:
         subjects = Subjects(Path(scratch))
         apis = ApiSubjects(subjects, servers)
-        rows = [*program_rows(subjects), *api_rows(apis), *slow_link_rows(apis)]
-        rows += generator_rows(subjects)
+        rows = [*program_rows(subjects), *http_rows(subjects), *api_rows(apis)]
+        rows += [*slow_link_rows(apis), *generator_rows(subjects)]
         rows = [row for row in rows if not filters or any(each in row.name for each in filters)]
         pairs = [(row.ours(), row.theirs(), *([row.floor()] if row.floor else [])) for row in rows]
         ENV.update(apis.far_env)  # only now, as installers must not get its certificate

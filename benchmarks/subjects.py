@@ -110,6 +110,9 @@ class Subjects:
     def live(self, size: int) -> Path:
         return self.install(f"live-{size}", str(self.project(size))) / "my-cli"
 
+    def with_http(self, size: int) -> Path:
+        return self.install(f"http-{size}", f"{self.project(size)}[http]") / "my-cli"
+
     def built(self, size: int) -> Path:
         dist = self.project(size) / "dist"
         if not dist.exists():

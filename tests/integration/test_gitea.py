@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 from gitea import USER, download, find_gitea, running_gitea
+from mcp_over_http import TOKEN, HttpServer
 
 from support import BIN, Program, need, new_project
 
@@ -66,6 +67,28 @@ def whole(session, tool, /, **arguments):
 
 def test_a_summary_that_is_the_query_comes_first(gt):
     assert gt.result("help", "--search", "create repository")["best"]["name"] == "user repos create"
+
+
+def test_two_users_of_one_http_server_see_only_their_own_repositories(gt):
+    tokens = {}
+    for name in ("ada", "bob"):
+        flags = ["--username", name, "--email", f"{name}@example.com", "--password", "long-enough"]
+        gt.result("admin", "users", "create", *flags, "--no-must-change-password")
+        login = "Basic " + base64.b64encode(f"{name}:long-enough".encode()).decode()
+        words = ["users", "tokens", "create", name, "--name", "t", "--scopes", "all"]
+        tokens[name] = {"X-Gitea-Token": gt.result(*words, env={"GT_TOKEN": login})["sha1"]}
+    flags = ["--secret-header", "GT_TOKEN=X-Gitea-Token"]
+    with HttpServer(gt, *flags, env={"GT_MCP_TOKEN": TOKEN}) as server:
+        for name, headers in tokens.items():
+            server.result("user_repos_create", headers, name=f"{name}s", private=True)
+        for name, headers in [*tokens.items()] * 2:
+            found = server.result("user_repos_list", headers, fields="full_name")["items"]
+            assert found == [{"full_name": f"{name}/{name}s"}]
+        assert (
+            server.error("repos_get", tokens["bob"], owner="ada", repo="adas")["code"]
+            == "not_found"
+        )
+        assert server.error("user_repos_list")["code"] == "unauthorized"
 
 
 @pytest.mark.parametrize(

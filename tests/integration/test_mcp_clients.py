@@ -1,12 +1,16 @@
 """The official clients, parity with argv, and what hosts are told."""
 
 import asyncio
+import functools
 import json
 import shutil
 import tomllib
 
+import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+from mcp_over_http import TOKEN, HttpServer
 
 from support import BIN, REPO, Program, need, succeed
 
@@ -35,6 +39,7 @@ COMMANDS = {
                     "price": Decimal("1.50"), "file": Path("a"), "kind": None, "note": "x" * size,
                     "more": (timedelta(hours=1), b"a", {2, 1}, limit)}
     """,
+    "picture": "def run() -> list[Media | str]: return ['A dot.', Media(b'a', 'image/png')]",
     "login": "def run(token: Annotated[str, Param(env='TOKEN', secret=True)]): ...",
 }
 CALLS = [
@@ -42,20 +47,28 @@ CALLS = [
     ["rich", {"pair": ["b", 2], "limit": "all"}],
     ["rich", {"size": 40_000}],
     ["rich", {"fail": True}],
+    ["picture", {}],
 ]
-TOOLS = ["hello", "rich", "login", "result_read"]
+TOOLS = ["hello", "rich", "picture", "login", "result_read"]
+AUTHORIZED = {"Authorization": f"Bearer {TOKEN}"}
+CLIENTS = [("sdk", "legacy", None), ("client", "legacy", "2025-11-25")]
+CLIENTS += [("client", "auto", "2026-07-28")]
 
 
 def launch(lab):
     return {"command": lab.argv[0], "args": [*lab.argv[1:], "mcp", "serve"], "env": lab.env}
 
 
-def assert_results(results):
-    hello, rich, large, failed = results
+def assert_results(results, *, is_spooled=True):
+    hello, rich, large, failed, picture = results
+    assert [each["type"] for each in picture["content"]] == ["text", "image"]
     assert hello["structuredContent"] == {"result": {"greeting": "Hello, Ada!"}}
     assert rich["structuredContent"]["result"]["price"] == "1.50"
     assert rich["structuredContent"]["result"]["more"] == ["PT1H", "YQ==", [1, 2], "all"]
-    assert large["structuredContent"]["spooled"]["bytes"] > 40_000
+    if is_spooled:
+        assert large["structuredContent"]["spooled"]["bytes"] > 40_000
+    else:
+        assert large["structuredContent"]["result"]["note"] == "x" * 40_000
     assert failed["isError"] and json.loads(failed["content"][0]["text"])["code"] == "mine"
 
 
@@ -79,10 +92,51 @@ def test_the_python_client(lab, mode, version):
     assert_results(asyncio.run(session()))
 
 
-@pytest.mark.parametrize(
-    ("library", "mode", "version"),
-    [("sdk", "legacy", None), ("client", "legacy", "2025-11-25"), ("client", "auto", "2026-07-28")],
-)
+@pytest.fixture(scope="module", params=["direct", "search"])
+def remote(request, lab):
+    """A server over HTTP, with the calls to make and the tools that it should list."""
+    is_search = request.param == "search"
+    with HttpServer(lab, *["--search"] * is_search) as server:
+        wrapped = [["call_write", {"tool": tool, "arguments": given}] for tool, given in CALLS]
+        server.calls = wrapped if is_search else CALLS
+        server.listed = ["find", "call_read", "call_write"] if is_search else TOOLS[:-1]
+        yield server
+
+
+@pytest.mark.parametrize(("mode", "version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+def test_the_python_client_over_http(remote, mode, version):
+    async def session():
+        progress = []
+
+        async def report(done, *_):
+            progress.append(done)
+
+        async with httpx2.AsyncClient(headers=AUTHORIZED, trust_env=False) as http:
+            transport = streamable_http_client(remote.url, http_client=http)
+            async with Client(transport, mode=mode) as client:
+                assert client.protocol_version == version
+                assert [tool.name for tool in (await client.list_tools()).tools] == remote.listed
+                call = functools.partial(client.call_tool, progress_callback=report)
+                results = [await call(*each) for each in remote.calls]
+        assert 1 in progress
+        return [result.model_dump(by_alias=True) for result in results]
+
+    assert_results(asyncio.run(session()), is_spooled=False)
+
+
+@pytest.mark.parametrize(("library", "mode", "version"), CLIENTS)
+def test_the_typescript_clients_over_http(remote, library, mode, version):
+    folder = REPO / "tests/integration/typescript"
+    need(shutil.which("node") and (folder / "node_modules").exists(), "`npm install` in its folder")
+    job = {"library": library, "mode": mode, "url": remote.url, "headers": AUTHORIZED}
+    seen = json.loads(
+        succeed("node", folder / "drive.mjs", json.dumps(job | {"calls": remote.calls}))
+    )
+    assert (seen["version"], seen["tools"]) == (version, remote.listed) and 1 in seen["progress"]
+    assert_results(seen["results"], is_spooled=False)
+
+
+@pytest.mark.parametrize(("library", "mode", "version"), CLIENTS)
 def test_the_typescript_clients(lab, library, mode, version):
     folder = REPO / "tests/integration/typescript"
     need(shutil.which("node") and (folder / "node_modules").exists(), "`npm install` in its folder")

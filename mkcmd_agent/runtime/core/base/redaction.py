@@ -44,6 +44,11 @@ class Secrets:
                 text = redact_form(text, form)
         return text
 
+    def keep_only(self, values: set[str]) -> None:
+        """Forget every other secret."""
+        if not self.values <= values:
+            self.values, self.encoded_values, self.forms = self.values & values, set(), []
+
 
 known_secrets = Secrets()
 

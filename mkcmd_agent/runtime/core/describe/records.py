@@ -64,6 +64,7 @@ class SecretRecord(TypedDict):
     key: NotRequired[str]
     required: bool
     description: str
+    once: NotRequired[bool]  # a setup with `once=True` reads it
 
 
 class CommandSummary(TypedDict):
@@ -170,6 +171,8 @@ def command_record(
                     "description": description,
                 }
             )
+            if any(setup.is_once and name in setup.own for setup in command.setups):
+                secrets[-1]["once"] = True
             continue
         schema = properties[parameter.key] = property_schema(parameter, description, private)
         entry = argument_record(

@@ -15,7 +15,7 @@ from ...core import (
     dump_json,
     tool_name,
 )
-from .serve import add_group_flags, root_folder, shared_flags
+from .serve import add_group_flags, parse_secret_headers, root_folder, shared_flags
 
 MAX_DIRECT_TOOLS = 100
 FILES = {
@@ -23,21 +23,53 @@ FILES = {
     "cursor": ".cursor/mcp.json",
     "vscode": ".vscode/mcp.json",
     "codex": "~/.codex/config.toml",
+    "claude-desktop": "claude_desktop_config.json, and fill in any `env`",
 }
 
 
 @command(read_only=True)
 def run(
-    ctx: CallContext, host: Literal["claude-code", "cursor", "vscode", "codex"], root: str = "."
+    ctx: CallContext,
+    host: Literal["claude-code", "claude-desktop", "cursor", "vscode", "codex"],
+    root: str = ".",
+    url: str | None = None,
+    secret_header: list[str] | None = None,
 ) -> str:
     """Print a host's configuration for the server. It edits nothing.
 
     Args:
-        host: The program that will start the server.
+        host: The program that will use the server.
         root: The folder that the server will work in.
+        url: Where a server already runs over HTTP, such as https://example.com/mcp.
+        secret_header: With --url, send a variable in a header: NAME=HEADER.
     """
     import json
 
+    if url is None and secret_header:
+        raise UsageError("--secret-header needs --url.", "Leave it out.")
+    entry = (
+        stdio_entry(ctx, host, root)
+        if url is None
+        else http_entry(ctx, host, url, secret_header or [])
+    )
+    name = ctx.app.name.replace(".", "-")  # Claude Code and Codex take no dot in a name
+    ctx.log(f"Merge this into {FILES[host]}.")
+    if host == "codex":
+        lines = [f"{key} = {toml_value(value)}" for key, value in entry.items() if value]
+        return "\n".join([f"[mcp_servers.{name}]", *lines])
+    document = {"servers" if host == "vscode" else "mcpServers": {name: entry}}
+    return json.dumps(document, indent=2, ensure_ascii=False)
+
+
+def toml_value(value: object) -> str:
+    """JSON strings and arrays are valid TOML, except that TOML needs DEL to be escaped."""
+    if isinstance(value, dict):
+        pairs = (f"{toml_value(key)} = {toml_value(item)}" for key, item in value.items())
+        return f"{{ {', '.join(pairs)} }}"
+    return dump_json(value).replace("\x7f", "\\u007f")
+
+
+def stdio_entry(ctx: CallContext, host: str, root: str) -> dict[str, object]:
     app = ctx.app
     program, *args = [*launch_command(app.name), *app.program.words_for("mcp serve")]
     args += ["--root", root_folder(root), *shared_tokens(ctx)]
@@ -47,23 +79,30 @@ def run(
     if len(tools) > MAX_DIRECT_TOOLS and app.built_in.surface("search"):
         args.append("--search")
     variables = environment_variables(tools)
-    name = app.name.replace(".", "-")  # Claude Code and Codex take no dot in a name
-    ctx.log(f"Merge this into {FILES[host]}.")
+    entry: dict[str, object] = {"command": program, "args": args}
+    if host == "codex":  # it passes only these variables
+        return entry | {"env_vars": [*variables, f"{app.env_prefix}_READ_ONLY"]}
+    env = {key: variable_reference(host, key, required) for key, required in variables.items()}
+    kind = {} if host == "claude-desktop" else {"type": "stdio"}
+    return {**kind, **entry, **({"env": env} if env else {})}
 
+
+def http_entry(ctx: CallContext, host: str, url: str, pairs: list[str]) -> dict[str, object]:
+    if host == "claude-desktop":
+        hint = "Leave --url out, or add the URL as a connector in its settings."
+        raise UsageError("Claude Desktop's file takes only servers on stdio.", hint)
+    if not url.startswith(("http://", "https://")) or "@" in url.split("/")[2]:
+        hint = "Give the server's endpoint, with no login: https://example.com/mcp."
+        raise UsageError("Invalid value for --url.", hint)
+    if ctx.forwarded or "root" in ctx.given:
+        raise UsageError("With --url, the server has its own flags.", "Give them to `mcp serve`.")
+    token, secrets = f"{ctx.app.env_prefix}_MCP_TOKEN", parse_secret_headers(pairs)
     if host == "codex":
-        forwarded = [*variables, f"{app.env_prefix}_READ_ONLY"]  # Codex passes only these
-        table = {"command": program, "args": args, "env_vars": forwarded}
-        # JSON strings and arrays are valid TOML, except that TOML needs DEL to be escaped.
-        lines = [f"{key} = {dump_json(value)}" for key, value in table.items() if value]
-        return "\n".join([f"[mcp_servers.{name}]", *lines]).replace("\x7f", "\\u007f")
-    server: dict[str, object] = {"type": "stdio", "command": program, "args": args}
-    if variables:
-        server["env"] = {
-            key: variable_reference(host, key, is_required)
-            for key, is_required in variables.items()
-        }
-    document = {"servers" if host == "vscode" else "mcpServers": {name: server}}
-    return json.dumps(document, indent=2, ensure_ascii=False)
+        variables = {header: name for name, header in secrets.items()}
+        return {"url": url, "bearer_token_env_var": token, "env_http_headers": variables}
+    headers = {"Authorization": f"Bearer {variable_reference(host, token, True)}"}
+    headers |= {header: variable_reference(host, name, True) for name, header in secrets.items()}
+    return {**({} if host == "cursor" else {"type": "http"}), "url": url, "headers": headers}
 
 
 def shared_tokens(ctx: CallContext) -> list[str]:
@@ -101,6 +140,8 @@ def environment_variables(tools: list[CommandRecord]) -> dict[str, bool]:
 
 def variable_reference(host: str, variable: str, required: bool) -> str:
     """Return the host's syntax for passing an environment variable on to the server."""
+    if host == "claude-desktop":  # it has no such syntax. An empty variable counts as unset
+        return ""
     if host != "claude-code":
         return f"${{env:{variable}}}"
     # Without a default, Claude Code would pass an unset variable on as the text `${NAME}`.

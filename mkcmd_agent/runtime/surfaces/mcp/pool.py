@@ -35,7 +35,6 @@ if TYPE_CHECKING:
 
     from ...core import JsonObject
 
-MAX_READERS = 8
 # Calls that a host has sent together must all fail, so the first one's reply waits for the others.
 STATE_LOST_SECONDS = 0.25
 
@@ -51,6 +50,7 @@ class Job:
         self.wants_progress = self.cancelled = self.has_hidden_secret = False
         self.fields: str | None = None  # the keys of the result to keep
         self.preview: bytes | None = None  # of large rows
+        self.secrets: dict[str, str] = {}  # the caller's own, by variable
         self.lanes: list[Lane] = []
         self.worker: WorkerProcess | None = None
 
@@ -138,8 +138,9 @@ class WorkerProcess:
         """
         self.job_number += 1
         self.job, job.worker = job, self
-        if self.send((self.job_number, job.route, job.arguments, job.fields, job.wants_progress)):
-            job.arguments = {}
+        call = (job.route, job.arguments, job.fields, job.secrets)
+        if self.send((self.job_number, job.wants_progress, call)):
+            job.arguments, job.secrets = {}, {}
             return True
         self.job = job.worker = None
         return False
@@ -246,12 +247,14 @@ class Lane:
 class Pool:
     """One main worker runs the calls in order, so that they can share its memory.
 
-    Those of `concurrent` commands run beside them, in other workers. All writes keep their order.
+    Those of `concurrent` commands run beside them, in up to `width` other workers. Unless the
+    callers are many, as they are over HTTP, all writes keep their order.
     """
 
-    def __init__(self, launcher: Launcher) -> None:
-        self.launcher = launcher
-        self.main_lane, self.write_lane, self.read_lane = Lane(1), Lane(1), Lane(MAX_READERS)
+    def __init__(self, launcher: Launcher, width: int) -> None:
+        self.launcher, self.width = launcher, width
+        self.orders_writes = not launcher.settings.has_many_callers
+        self.main_lane, self.write_lane, self.side_lane = Lane(1), Lane(1), Lane(width)
         self.workers: set[WorkerProcess] = set()
         self.main_worker: WorkerProcess | None = None
         self.idle: list[WorkerProcess] = []  # of the others; most recently used last
@@ -262,10 +265,10 @@ class Pool:
         self.drained = threading.Condition(self.lock)
 
     def submit(self, job: Job) -> None:
-        job.lanes = [self.write_lane] if job.may_write else []
+        job.lanes = [self.write_lane] if job.may_write and self.orders_writes else []
         if not job.is_concurrent:
             job.lanes.append(self.main_lane)
-        job.lanes = job.lanes or [self.read_lane]
+        job.lanes = job.lanes or [self.side_lane]
         with self.lock:
             self.unfinished += 1
             for lane in job.lanes:
@@ -276,7 +279,7 @@ class Pool:
 
     def dispatch(self) -> None:
         """Start each job whose turn it is in all of its lanes."""
-        while any(map(self.start_next, (self.main_lane, self.write_lane, self.read_lane))):
+        while any(map(self.start_next, (self.main_lane, self.write_lane, self.side_lane))):
             pass
 
     def start_next(self, lane: Lane) -> bool:
@@ -341,7 +344,7 @@ class Pool:
                 self.idle.remove(worker)
                 if worker.begin(job):
                     return True
-        if self.idle and len(self.workers - {self.main_worker}) > MAX_READERS:
+        if self.idle and len(self.workers - {self.main_worker}) > self.width:
             oldest = self.idle[0]
             self.forget(oldest)
             oldest.process.stdin.close()
@@ -408,6 +411,16 @@ class Pool:
             elif job.lanes and job in job.lanes[0].waiting:
                 self.fail([job], CliError("It was cancelled."))
                 self.dispatch()
+
+    def cancel_all(self) -> None:
+        with self.lock:
+            lanes = (self.main_lane, self.write_lane, self.side_lane)
+            waiting = list({job: None for lane in lanes for job in lane.waiting})
+            for job in waiting:
+                job.cancelled = True
+            self.fail(waiting, CliError("It was cancelled."))
+            for running in filter(None, [worker.job for worker in self.workers]):
+                self.cancel(running)
 
     def drain(self, seconds: float | None = None) -> None:
         """Wait until all submitted jobs have finished."""

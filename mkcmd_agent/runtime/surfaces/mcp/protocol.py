@@ -1,7 +1,4 @@
-"""JSON-RPC on stdio, in both of MCP's eras: stateless (2026-07-28) and `initialize` (earlier).
-
-The main thread reads requests, and answers all but the calls of commands, which go to the workers.
-"""
+"""JSON-RPC for any transport, in MCP's two eras: stateless (2026-07-28) and `initialize`."""
 
 from __future__ import annotations
 
@@ -11,7 +8,7 @@ import sys
 import threading
 
 from ... import core
-from ...core import MAX_INPUT_BYTES, dump_json, load_json, quote, without_none
+from ...core import dump_json, load_json, quote, without_none
 from .content import SECRET_NOTE, content_result, tool_result
 from .pool import Job, Pool
 from .spool import RESULT_READER, SpoolFile
@@ -21,8 +18,7 @@ from .wire import GRACE_SECONDS, utf8_json
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from io import FileIO
-    from typing import Any, BinaryIO
+    from typing import Any
 
     from ...core import JsonObject
     from .tools import Toolbox, ToolSet
@@ -45,7 +41,16 @@ CALL_BYTES = 2048  # what a waiting call costs beyond its own text
 
 class ProtocolError(Exception):
     def __init__(self, code: int, message: str, data: object = None) -> None:
+        self.code = code
         self.error = without_none({"code": code, "message": message, "data": data})
+
+    def reply_text(self, id: object) -> str:
+        return dump_json(without_none({"jsonrpc": "2.0", "id": id, "error": self.error}))
+
+
+class TooBusy(ProtocolError):
+    def __init__(self) -> None:
+        super().__init__(INTERNAL_ERROR, "Too many calls are waiting; this did not run.")
 
 
 class Request:
@@ -57,8 +62,8 @@ class Request:
 class ToolCall(Job):
     """A job that sends its progress and its result to the host, as JSON-RPC messages."""
 
-    def __init__(self, server: Server, request: Request, call: CommandCall) -> None:
-        toolbox, tool = server.toolbox, call.tool
+    def __init__(self, connection: Connection, request: Request, call: CommandCall) -> None:
+        toolbox, tool = connection.toolbox, call.tool
         record = toolbox.records.get(tool)  # a broken command has none
         super().__init__(
             toolbox.routes[tool],
@@ -66,7 +71,7 @@ class ToolCall(Job):
             may_write=not (record and record.get("readOnly")),
             is_concurrent=not record or "concurrent" in record,
         )
-        self.server, self.request, self.fields = server, request, call.fields
+        self.connection, self.request, self.fields = connection, request, call.fields
         self.token = request.meta.get("progressToken")
         self.wants_progress = type(self.token) in (str, int)
         self.spool_file: SpoolFile | None = None
@@ -80,104 +85,89 @@ class ToolCall(Job):
         params = without_none({**params, "message": message or None})
         notice = {"jsonrpc": "2.0", "method": "notifications/progress", "params": params}
         if not self.cancelled:
-            self.server.send(dump_json(notice))
+            self.connection.send(dump_json(notice))
 
     def finish(self, kind: str, data: bytes) -> None:
         """Stop tracking this call, and send its outcome to the host unless it was cancelled."""
-        server, request = self.server, self.request
-        with server.state_lock:
-            if server.calls.get(request.id) is self:
-                del server.calls[request.id]
-            server.waiting_bytes -= request.size
+        connection, request = self.connection, self.request
+        with connection.service.lock:
+            if connection.calls.get(request.id) is self:
+                del connection.calls[request.id]
+            connection.service.waiting_bytes -= request.size
         if self.cancelled:
             if self.spool_file:
                 self.spool_file.discard()
             return request.reply(None)
-        spool, notes = server.toolbox.spool, [SECRET_NOTE] if self.has_hidden_secret else []
+        spool, notes = connection.toolbox.spool, [SECRET_NOTE] if self.has_hidden_secret else []
         if kind == "content":
-            has_audio = request.is_stateless or str(server.agreed_version) >= AUDIO_VERSION
-            return server.respond(request, content_result(data, notes, has_audio=has_audio))
-        server.respond(
+            has_audio = request.is_stateless or str(connection.agreed_version) >= AUDIO_VERSION
+            return connection.respond(request, content_result(data, notes, has_audio=has_audio))
+        connection.respond(
             request, tool_result(spool, kind, data, self.spool_file, notes, self.preview)
         )
 
 
-class Server:
-    def __init__(self, toolbox: Toolbox, tools: ToolSet, pool: Pool, replies: FileIO) -> None:
-        self.toolbox, self.tools, self.pool, self.replies = toolbox, tools, pool, replies
+class Service:
+    """What all connections share: the tools, the workers, and the limits on waiting calls."""
+
+    def __init__(self, toolbox: Toolbox, tools: ToolSet, pool: Pool) -> None:
+        self.toolbox, self.tools, self.pool = toolbox, tools, pool
         self.info = {"name": toolbox.app.name, "version": toolbox.app.version}
         stateless_keys = {"resultType": "complete", "_meta": {META + "serverInfo": self.info}}
         self.stateless_keys = dump_json(stateless_keys)  # added to each stateless result
+        self.secret_headers: dict[str, str] = {}  # by variable: those that each caller must send
+        self.max_calls = sys.maxsize  # that are running or waiting
+        self.waiting_bytes, self.lock = 0, threading.Lock()
+
+    def close(self) -> None:
+        self.pool.cancel_all()
+        self.pool.drain(GRACE_SECONDS)
+        self.pool.close()
+        self.toolbox.spool.close()
+
+
+class Connection:
+    """The messages of one client. A transport implements `send`, and calls `read_message`."""
+
+    def __init__(self, service: Service) -> None:
+        self.service, self.toolbox, self.tools = service, service.toolbox, service.tools
         self.agreed_version: str | None = None
         self.calls: dict[object, ToolCall] = {}
-        self.waiting_bytes = 0
-        self.state_lock, self.write_lock = threading.Lock(), threading.Lock()
-        self.host_has_gone = False
-
-    def run(self, requests: BinaryIO) -> None:
-        """Serve until stdin ends and every accepted call has its reply, or until a signal."""
-        try:
-            while not self.host_has_gone and (line := requests.readline(MAX_INPUT_BYTES + 2)):
-                if len(line) > MAX_INPUT_BYTES and len(line.rstrip(b"\r\n")) > MAX_INPUT_BYTES:
-                    self.reject_long_line(line, requests)
-                elif not line.isspace():
-                    self.read_line(line)
-            self.pool.drain()
-        finally:
-            self.cancel_all()
-            self.pool.drain(GRACE_SECONDS)
-            self.pool.close()
-            self.toolbox.spool.close()
-
-    def cancel_all(self) -> None:
-        with self.pool.lock:  # so that none starts in between, and the latest first for the same
-            for call in reversed(list(self.calls.values())):
-                self.pool.cancel(call)
+        self.secrets: dict[str, str] = {}  # the caller's own, by variable
 
     def send(self, text: str | None) -> None:
-        """Write one message to the host. If the host has gone, cancel all calls."""
-        if text is None or self.host_has_gone:
-            return
-        data = utf8_json(text + "\n")
-        try:
-            with self.write_lock:
-                core.write_all(self.replies.write, data)
-        except OSError:
-            self.host_has_gone = True
-            self.cancel_all()
+        """Send a notification to the client, from any thread."""
+        raise NotImplementedError
 
-    def reject_long_line(self, start: bytes, requests: BinaryIO) -> None:
-        """Skip the rest of a line that is too long, and reply with an error."""
-        end = start
-        while not end.endswith(b"\n") and (more := requests.readline(1 << 20)):
-            end = end[-200:] + more
-        error = ProtocolError(INVALID_REQUEST, "The message is over 16 MiB.")
-        self.send(self.error_reply(salvage_id(start[:200], end), error))
+    def cancel_all(self) -> None:
+        with self.service.pool.lock:  # and the latest first, so that none starts in between
+            for call in reversed(list(self.calls.values())):
+                self.service.pool.cancel(call)
 
-    def read_line(self, line: bytes) -> None:
-        """Parse one line from the host, and handle its message or its batch of messages."""
+    def read_message(self, data: bytes, reply: Reply) -> None:
+        """Handle a message, or a batch of them. `reply` is called exactly once."""
         try:
-            message = load_json(line)
+            message = load_json(data)
         except ValueError as reason:
             error = ProtocolError(PARSE_ERROR, f"Invalid JSON: {reason}.")
-            return self.send(self.error_reply(salvage_id(line, line), error))
+            return reply(self.error_reply(salvage_id(data, data), error))
         if type(message) is list and message and self.agreed_version == BATCH_VERSION:
-            reply = self.batch_reply(len(message))
+            collect = self.batch_reply(len(message), reply)
             for batch_item in message:
-                self.receive(batch_item, reply, len(line) // len(message))
+                self.receive(batch_item, collect, len(data) // len(message))
         else:
-            self.receive(message, self.send, len(line))
+            self.receive(message, reply, len(data))
 
-    def batch_reply(self, count: int) -> Reply:
+    def batch_reply(self, count: int, reply: Reply) -> Reply:
         """Return a function that collects the replies to a batch, and sends them after the last."""
         texts: list[str | None] = []
 
         def collect(text: str | None) -> None:
-            with self.state_lock:
+            with self.service.lock:
                 texts.append(text)
                 complete = len(texts) == count
-            if complete and any(texts):
-                self.send(f"[{','.join(filter(None, texts))}]")
+            if complete:
+                reply(f"[{','.join(filter(None, texts))}]" if any(texts) else None)
 
         return collect
 
@@ -239,7 +229,11 @@ class Server:
                 if requested_version in HANDSHAKE_VERSIONS
                 else HANDSHAKE_VERSIONS[0]
             )
-            return {"protocolVersion": self.agreed_version, "serverInfo": self.info, **self.about()}
+            return {
+                "protocolVersion": self.agreed_version,
+                "serverInfo": self.service.info,
+                **self.about(),
+            }
         if method == "ping" and not is_stateless:
             return {}
         if method == "server/discover":
@@ -258,7 +252,7 @@ class Server:
         """Send a success reply. `result` is the text of a JSON object."""
         if request.is_stateless:
             # Merge the two JSON objects as text, so that a large result is not parsed again.
-            result = f"{result[:-1]},{self.stateless_keys[1:]}"
+            result = f"{result[:-1]},{self.service.stateless_keys[1:]}"
         id = request.id if type(request.id) is int else dump_json(request.id)
         request.reply(f'{{"jsonrpc":"2.0","id":{id},"result":{result}}}')
 
@@ -270,7 +264,7 @@ class Server:
         if id is None and (self.agreed_version or OPTIONAL_ID_VERSION) < OPTIONAL_ID_VERSION:
             core.write_stderr(f"warning: {error.error['message']}\n")
             return None
-        return dump_json(without_none({"jsonrpc": "2.0", "id": id, "error": error.error}))
+        return error.reply_text(id)
 
     def call_tool(self, request: Request, tool: object, arguments: object) -> None:
         """Handle `tools/call`: queue a command for a worker, or answer a built-in tool here."""
@@ -286,19 +280,34 @@ class Server:
             if tool == RESULT_READER:
                 return self.respond_at_once(request, "result", self.read_spool(arguments))
             target = self.tools.resolve(tool, arguments)
+            secrets = self.secrets_for(target.tool) if isinstance(target, CommandCall) else {}
         except core.CliError as error:
             return self.respond_at_once(request, "error", core.error_json(error))
         if not isinstance(target, CommandCall):
             return self.respond_at_once(request, "result", target)
         call = ToolCall(self, request, target)
-        with self.state_lock:
+        call.secrets = secrets
+        with self.service.lock:
             if request.id in self.calls and not self.calls[request.id].cancelled:
                 raise ProtocolError(INVALID_REQUEST, "A call with this id is still running.")
-            if self.waiting_bytes + request.size > MAX_WAITING_BYTES:
-                raise ProtocolError(INTERNAL_ERROR, "Too many calls are waiting; this did not run.")
+            is_full = self.service.pool.unfinished >= self.service.max_calls
+            if is_full or self.service.waiting_bytes + request.size > MAX_WAITING_BYTES:
+                raise TooBusy
             self.calls[request.id] = call
-            self.waiting_bytes += request.size
-        self.pool.submit(call)
+            self.service.waiting_bytes += request.size
+        self.service.pool.submit(call)
+
+    def secrets_for(self, tool: str) -> dict[str, str]:
+        """Return the caller's secrets that a command reads. Raise CliError if one is missing."""
+        headers, record = self.service.secret_headers, self.toolbox.records.get(tool)
+        declared = record.get("secrets") if record and headers else None
+        names = [secret["name"] for secret in declared or () if secret["name"] in headers]
+        for name in names:
+            if name not in self.secrets:
+                message = f"The call did not run, since it lacks the {headers[name]} header."
+                hint = f"In the MCP host's settings, send your own {name} in that header."
+                raise core.CliError(message, code="unauthorized", hint=hint)
+        return {name: self.secrets[name] for name in names}
 
     def respond_at_once(self, request: Request, kind: str, value: object) -> None:
         """Reply to a tool call that needs no worker. `kind` is "result" or "error"."""
@@ -314,7 +323,7 @@ class Server:
 
     def cancel(self, id: object) -> None:
         if type(id) in (str, int) and (call := self.calls.get(id)):
-            self.pool.cancel(call)
+            self.service.pool.cancel(call)
 
 
 def salvage_id(start: bytes, end: bytes) -> object:

@@ -6,7 +6,7 @@ import re
 
 from ... import core
 from ...core import Media, dump_json, load_json
-from .wire import MAX_RESULT_BYTES, too_large, utf8_json
+from .wire import WorkerSettings, over_the_limit, utf8_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,9 +34,10 @@ class ResultEncoder:
         arguments: core.Arguments,
         ctx: core.CallContext,
         send: Callable[..., None],
-        max_result: int,
+        settings: WorkerSettings,
     ) -> None:
-        self.arguments, self.ctx, self.send, self.max_result = arguments, ctx, send, max_result
+        self.arguments, self.ctx, self.send = arguments, ctx, send
+        self.max_result, self.max_kept = settings.max_result, settings.max_kept
         self.bytes_sent = 0
 
     def run(self) -> tuple[str, str]:
@@ -53,6 +54,8 @@ class ResultEncoder:
         if isinstance(result, core.MediaResult):
             items = core.process_result(lambda _: list(map(self.content_item, result.items)), None)
             text = f"[{','.join(items)}]"
+            if len(text) > self.max_kept:
+                raise over_the_limit(self.max_kept)
             is_only_text = all(item.startswith('"') for item in items)
             can_be_spooled = is_only_text and len(utf8_json(text)) > self.max_result
             return "result" if can_be_spooled else "content", text
@@ -107,8 +110,8 @@ class ResultEncoder:
     def send_piece(self, text: str) -> None:
         data = utf8_json(text)
         self.bytes_sent += len(data)
-        if self.bytes_sent > MAX_RESULT_BYTES:
-            raise too_large("the limit is 512 MiB")
+        if self.bytes_sent > self.max_kept:
+            raise over_the_limit(self.max_kept)
         self.send("piece", data)
 
     def hide_in_text(self, text: str) -> str:

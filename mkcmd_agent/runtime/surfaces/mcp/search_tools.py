@@ -47,12 +47,13 @@ class SearchTools(ToolSet):
             message = "--search needs surfaces/search.py, which was deleted."
             raise UsageError(message, "Leave --search out.")
         self.records = toolbox.offered()
-        self.reader = self.records.pop(RESULT_READER)
+        reader = self.records.pop(RESULT_READER, None)
+        self.others = {RESULT_READER: tool_entry(RESULT_READER, reader)} if reader else {}
         needed = set(map(safest_caller, self.records.values()))
         self.callers = [name for name in CALLERS if name in needed]
 
     def names(self) -> Collection[str]:
-        return [FIND, *self.callers, RESULT_READER]
+        return [FIND, *self.callers, *self.others]
 
     def resolve(self, name: str, arguments: JsonObject) -> CommandCall | JsonObject:
         return self.find(arguments) if name == FIND else self.target(name, arguments)
@@ -64,7 +65,7 @@ class SearchTools(ToolSet):
             "inputSchema": {"type": "object", "properties": {"query": TEXT}, "required": ["query"]},
             "annotations": {"readOnlyHint": True, "openWorldHint": False},
         }
-        return [find, *map(self.caller_entry, self.callers), tool_entry(RESULT_READER, self.reader)]
+        return [find, *map(self.caller_entry, self.callers), *self.others.values()]
 
     def caller_entry(self, caller: str) -> JsonObject:
         """Return the `tools/list` entry for a calling tool, such as `call_read`."""

@@ -22,27 +22,40 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ...core import App, JsonObject
+    from .protocol import Service
 
-MIN_RESULT_BYTES = 1024
+MIN_RESULT_BYTES, MAX_STDIO_RESULT, MAX_HTTP_RESULT = 1024, 32 * 1024, 16 * 1024 * 1024
+MAX_HTTP_CALLS = 512  # that are running or waiting
+MAX_WORKERS = 200
 
 
 @command(read_only=True)
 def run(
     ctx: CallContext,
-    root: str = ".",
+    root: str | None = None,
     read_only: bool = False,
     only: list[str] | None = None,
     search: bool = False,
-    max_result: int = 32 * 1024,
+    max_result: int | None = None,
+    http: str | None = None,
+    workers: int = 8,
+    allow_host: list[str] | None = None,
+    no_auth: bool = False,
+    secret_header: list[str] | None = None,
 ) -> object:  # with None, what it prints would be captured
-    """Serve each command as an MCP tool, on stdio.
+    """Serve each command as an MCP tool, on stdio or over HTTP.
 
     Args:
-        root: The folder to work in; callers' paths cannot leave it.
+        root: The folder that callers' paths must stay in. On stdio, by default the current one.
         read_only: Offer only the commands that are marked read-only.
         only: Offer only this group or command.
         search: Offer `find` and a few calling tools, in place of one tool for each command.
-        max_result: The size in bytes above which a result is kept for `result_read`.
+        max_result: The most bytes in one reply: by default 32 KiB, and 16 MiB over HTTP.
+        http: Serve at this PORT or HOST:PORT, to callers who send the program's MCP_TOKEN variable.
+        workers: Over HTTP, how many concurrent commands may run at once.
+        allow_host: Over HTTP, also accept this name as the Host and the Origin.
+        no_auth: Over HTTP, ask for no token, as a gateway in front does that.
+        secret_header: Over HTTP, fill a secret from a header of each request: NAME=HEADER.
     """
     # Requests come on a private copy of stdin. A command, and its children, see an empty one.
     incoming = open(os.dup(0), "rb", closefd=False)
@@ -52,35 +65,93 @@ def run(
 
         Worker(ctx, incoming, take_stdout(ctx), pipes).run()
         return None
-    if max_result < MIN_RESULT_BYTES:
-        raise UsageError(f"Invalid value for --max-result: expected at least {MIN_RESULT_BYTES}.")
 
     import threading
 
+    check_flags(ctx, http, max_result, workers)
+    token = take_token(ctx.app, is_needed=http is not None, no_auth=no_auth)
+    folder, flags = root_folder("." if root is None else root), shared_flags(ctx, "mcp serve")
+    settings = WorkerSettings(folder, read_only or ctx.read_only, flags)
+    settings.max_result = max_result or MAX_STDIO_RESULT
+    if http is None:
+        from .stdio import StdioConnection
+
+        service = start_service(ctx.app, settings, only or [], workers, search=search)
+        StdioConnection(service, take_stdout(ctx)).run(incoming)
+    else:
+        if not (surface := ctx.app.built_in.surface("mcp-http server")):
+            raise UsageError("--http needs surfaces/mcp_http/, which was deleted.", "Use stdio.")
+        headers = parse_secret_headers(secret_header or [])
+        settings.has_many_callers, settings.allows_paths = True, root is not None
+        settings.max_result = settings.max_kept = max_result or MAX_HTTP_RESULT
+        settings.callers_variables = list(headers)
+        service = start_service(ctx.app, settings, only or [], workers, search=search)
+        service.secret_headers, service.max_calls = headers, MAX_HTTP_CALLS
+        surface.serve(service, http, token, allow_host or [])
+    # A normal exit would wait for any thread that a command's import has started.
+    if any(not thread.daemon for thread in threading.enumerate()[1:]):
+        flush_standard_streams()
+        os._exit(0)
+    return None
+
+
+def check_flags(ctx: CallContext, http: str | None, max_result: int | None, workers: int) -> None:
+    for name in ctx.given & {"workers", "allow_host", "no_auth", "secret_header"}:
+        if http is None:
+            raise UsageError(f"--{name.replace('_', '-')} needs --http.", "Leave it out.")
+    if max_result is not None and max_result < MIN_RESULT_BYTES:
+        raise UsageError(f"Invalid value for --max-result: expected at least {MIN_RESULT_BYTES}.")
+    if not 1 <= workers <= MAX_WORKERS:
+        raise UsageError(f"Invalid value for --workers: expected 1 to {MAX_WORKERS}.")
+
+
+def take_token(app: App, *, is_needed: bool, no_auth: bool) -> str | None:
+    """Remove the server's token from the environment, so that no command gets it, and return it."""
+    variable = f"{app.env_prefix}_MCP_TOKEN"
+    token = os.environ.pop(variable, "").strip()
+    if token and no_auth:
+        raise UsageError(f"--no-auth cannot be used with {variable}.", "Unset one of the two.")
+    if is_needed and not (token or no_auth):
+        hint = f"Set {variable} to a long random text. Behind a gateway, add --no-auth instead."
+        raise UsageError("--http needs a token, which each caller must then send.", hint)
+    return token or None
+
+
+def parse_secret_headers(pairs: list[str]) -> dict[str, str]:
+    """Return the header of each secret, by the secret's variable."""
+    headers: dict[str, str] = {}
+    for name, _, header in (pair.partition("=") for pair in pairs):
+        is_a_name = header.isascii() and header.replace("-", "").replace("_", "").isalnum()
+        if not (name and is_a_name) or name in headers:
+            hint = "Name each secret's variable once, and its header: API_TOKEN=X-Api-Token."
+            raise UsageError("Invalid value for --secret-header: expected NAME=HEADER.", hint)
+        if header.lower() == "authorization":
+            message = "Authorization is for this server, and must not be passed on as a secret."
+            raise UsageError(message, "Choose another header, such as X-Api-Token.")
+        headers[name] = header
+    return headers
+
+
+def start_service(
+    app: App, settings: WorkerSettings, only: list[str], workers: int, *, search: bool
+) -> Service:
     from .pool import Launcher, Pool
-    from .protocol import Server
+    from .protocol import Service
     from .tools import DirectTools, Toolbox, ToolSet
 
-    folder, read_only = root_folder(root), read_only or ctx.read_only
+    for variable in settings.callers_variables:
+        os.environ.pop(variable, None)
     # The launcher copies the environment, so create it before importing any command.
-    words = ctx.app.program.words_for("mcp serve")
-    settings = WorkerSettings(folder, read_only, shared_flags(ctx, "mcp serve"), max_result)
-    launcher = Launcher(words, settings)
-    os.chdir(folder)
-    toolbox = Toolbox(ctx.app, read_only, only or [], max_result)
+    launcher = Launcher(app.program.words_for("mcp serve"), settings)
+    os.chdir(settings.folder)
+    toolbox = Toolbox(app, settings, only)
     settings.secret_variables = toolbox.secret_variables()
     tools: ToolSet = DirectTools(toolbox)
     if search:
         from .search_tools import SearchTools
 
         tools = SearchTools(toolbox)
-    server = Server(toolbox, tools, Pool(launcher), take_stdout(ctx))
-    server.run(incoming)
-    # A normal exit would wait for any thread that a command's import has started.
-    if any(not thread.daemon for thread in threading.enumerate()[1:]):
-        flush_standard_streams()
-        os._exit(0)
-    return None
+    return Service(toolbox, tools, Pool(launcher, workers))
 
 
 def add_group_flags(app: App, route: str, argv: list[str] | None) -> None:

@@ -16,7 +16,7 @@ from ...core import (
     quote,
     write_all,
 )
-from .wire import MAX_RESULT_BYTES, too_large
+from .wire import MAX_RESULT_BYTES, over_the_limit, too_large
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,8 +74,9 @@ class Spool:
     These have no name, so no other process can open them, and they vanish however the server exits.
     """
 
-    def __init__(self, max_reply: int) -> None:
+    def __init__(self, max_reply: int, *, keeps_results: bool) -> None:
         self.max_reply = max_reply  # in bytes
+        self.keeps_results = keeps_results  # not over HTTP, where another replica may be asked
         self.files: dict[str, tuple[BinaryIO, int]] = {}  # least recently used first
         self.lock = threading.Lock()
         self.last_picked = ("", "", "")  # the last ref and `fields`, and the ref of that selection
@@ -85,6 +86,9 @@ class Spool:
 
         Return its `spooled` object.
         """
+        if not self.keeps_results:
+            spool_file.discard()
+            raise over_the_limit(self.max_reply)
         if spool_file.problem or not spool_file.file:
             spool_file.discard()
             raise too_large(spool_file.problem)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ... import core
 from ...core import UsageError, dump_json, object_schema, without_none
 from .spool import RESULT_READER, Spool
+from .wire import WorkerSettings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,16 +42,24 @@ LIMIT_WORDS = {
 class Toolbox:
     """The commands that the server offers, by tool name, and the spool for their large results."""
 
-    def __init__(self, app: App, read_only: bool, only: list[str], max_result: int) -> None:
-        self.app, self.read_only = app, read_only
-        self.spool = Spool(max_result)
+    def __init__(self, app: App, settings: WorkerSettings, only: list[str]) -> None:
+        self.app, self.read_only = app, settings.read_only
+        self.spool = Spool(settings.max_result, keeps_results=not settings.has_many_callers)
         self.reader = core.Command(RESULT_READER, self.spool.reader())
         check_groups(app, only)
-        listing = app.catalog.listing(*only, extra=[self.reader])
+        listing = app.catalog.listing(
+            *only, extra=[self.reader] if self.spool.keeps_results else []
+        )
         self.groups = listing.groups
         self.records = {
             tool: record for record in listing.records if (tool := core.tool_name(record))
         }
+        if not settings.allows_paths:
+            with_paths = [tool for tool, record in self.records.items() if takes_a_path(record)]
+            self.records = {k: record for k, record in self.records.items() if k not in with_paths}
+            if with_paths:
+                names = ", ".join(with_paths[:10] + ["..."] * bool(with_paths[10:]))
+                core.write_stderr(f"These tools take a path, and need --root: {names}\n")
         self.routes = {tool: core.record_route(record) for tool, record in self.records.items()}
         for broken in listing.broken:  # it is not listed, but calling it returns its error
             core.write_stderr(f"warning: `{broken.name}`: {core.redact(broken.error.message)}\n")
@@ -133,6 +142,16 @@ class DirectTools(ToolSet):
 def takes_fields(record: CommandRecord) -> bool:
     """Whether a tool gets our `fields`: it has rows, and no parameter of that name."""
     return core.has_rows(record) and "fields" not in record["inputSchema"]["properties"]
+
+
+def takes_a_path(record: CommandRecord) -> bool:
+    def holds_a_path(schema: object) -> bool:
+        if isinstance(schema, dict) and str(schema.get("format")).endswith("path"):
+            return True
+        parts = list(schema.values()) if isinstance(schema, dict) else schema
+        return isinstance(parts, list) and any(map(holds_a_path, parts))
+
+    return holds_a_path(tool_input_schema(record))
 
 
 def check_groups(app: App, only: list[str]) -> None:

@@ -17,18 +17,26 @@ MAX_RESULT_BYTES = 512 * 1024 * 1024
 class WorkerSettings:
     """What the server tells each worker as it starts."""
 
-    def __init__(
-        self, root: str, read_only: bool, shared_flags: dict[str, object], max_result: int
-    ) -> None:
-        self.root, self.read_only, self.shared_flags = root, read_only, shared_flags
-        self.max_result = max_result  # in bytes; a larger result is spooled
+    def __init__(self, folder: str, read_only: bool, shared_flags: dict[str, object]) -> None:
+        self.folder, self.read_only, self.shared_flags = folder, read_only, shared_flags
+        self.allows_paths = True  # inside `folder`
+        self.has_many_callers = False  # it is served over HTTP
+        self.max_result = 0  # in bytes; a larger result is spooled
+        self.max_kept = MAX_RESULT_BYTES  # and one that is larger than this is refused
         self.secret_variables: list[str] = []  # of all commands
+        self.callers_variables: list[str] = []  # the secrets that come with each call
 
 
 def too_large(reason: object) -> CliError:
     message = f"The command ran, but its result cannot be kept: {reason}."
     hint = "Ask for less, or run it from the command line."
     return CliError(message, code="result_too_large", hint=hint)
+
+
+def over_the_limit(limit: int) -> CliError:
+    return too_large(
+        f"the limit is {limit >> 20} MiB" if limit >> 20 else f"the limit is {limit} bytes"
+    )
 
 
 def utf8_json(text: str) -> bytes:

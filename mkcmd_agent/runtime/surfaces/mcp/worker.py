@@ -34,10 +34,13 @@ from .wire import GRACE_SECONDS, KILL, RETIRE, REUSE_FOR_ANY, REUSE_FOR_SAME, ut
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from io import FileIO
+    from pathlib import Path
     from types import FrameType
     from typing import BinaryIO
 
     from ...core import JsonObject
+
+    Call = tuple[str, JsonObject, str | None, dict[str, str]]  # route, arguments, fields, secrets
 
 UNTHROTTLED_NOTICES = 100
 NOTICE_INTERVAL = 0.1  # seconds
@@ -72,7 +75,7 @@ class WorkerContext(CallContext):
             read_only=worker.settings.read_only,
             cancellation=WorkerCancellation(worker),
         )
-        self.root, self.event_loop = worker.settings.root, worker.event_loop
+        self.root, self.event_loop = worker.settings.folder, worker.event_loop
         self.lifespan = worker.lifespan
         self.worker, self.number, self.wants_progress = worker, number, wants_progress
         self.last_done, self.last_time, self.notices = float("-inf"), 0.0, 0
@@ -90,6 +93,23 @@ class WorkerContext(CallContext):
         finite_total = as_number(total) if total is not None and math.isfinite(total) else None
         self.worker.send("progress", as_number(done), finite_total, core.redact(str(message)))
 
+    def path(self, path: str | os.PathLike[str]) -> Path:
+        if not self.worker.settings.allows_paths:
+            message = "This server has no root, so it takes no path."
+            raise core.CliError(message, code="outside_root", hint="Start it with --root.")
+        return super().path(path)
+
+
+class CallArguments(core.Arguments):
+    """The arguments of a call, with the caller's own secrets in place of those variables."""
+
+    def __init__(self, command: core.Command, secrets: dict[str, str]) -> None:
+        super().__init__(command)
+        self.secrets = secrets
+
+    def read_variable(self, variable: str) -> str | None:
+        return self.secrets.get(variable) or super().read_variable(variable)
+
 
 def as_number(value: float) -> float:
     """Convert any number, such as a Decimal, to a plain int or float for JSON."""
@@ -101,7 +121,8 @@ class Worker:
         self.app, self.jobs, self.messages = ctx.app, jobs, messages
         self.cancellations, self.lifeline = map(adopt_descriptor, pipes.split())
         self.settings, self.is_main = pickle.load(jobs)
-        self.lifespan = Lifespan(self.note_children)
+        self.lifespan = Lifespan(self.note_lasting_state)
+        self.lasting_secrets: set[str] = set()  # the others are forgotten after each call
         self.has_earlier_children = False  # such as a browser, which a cancellation must spare
         self.event_loop = ctx.event_loop  # one for all calls
         self.sending = _thread.allocate_lock()
@@ -121,6 +142,8 @@ class Worker:
         pid = os.getpid()
         self.die_with_server(True)
         signal.signal(signal.SIGINT, self.interrupt)
+        if self.settings.has_many_callers:  # systemd signals each process, but calls must finish
+            signal.signal(signal.SIGTERM, lambda *_: None)
         _thread.start_new_thread(self.watch_cancellations, ())
         while self.wait_for_a_job():
             outcome = self.serve(*pickle.load(self.jobs))
@@ -160,14 +183,7 @@ class Worker:
             self.postponed = None
             self.interrupt(signal.SIGINT, None)
 
-    def serve(
-        self,
-        number: int,
-        route: str,
-        arguments: JsonObject,
-        fields: str | None,
-        wants_progress: bool,
-    ) -> tuple[str, bytes, str]:
+    def serve(self, number: int, wants_progress: bool, call: Call) -> tuple[str, bytes, str]:
         """Run one job, and return the message that reports its outcome."""
         ctx = WorkerContext(self, number, wants_progress)
         try:
@@ -176,7 +192,7 @@ class Worker:
                 self.running = ctx
                 if self.cancelled_number == number:
                     raise KeyboardInterrupt
-                kind, text = self.call(route, arguments, fields, ctx)
+                kind, text = self.call(call, ctx)
             finally:
                 self.running, ctx.wants_progress = None, False
             return kind, utf8_json(text), self.reuse_policy(ctx, has_failed=False)
@@ -187,6 +203,8 @@ class Worker:
             core.flush_standard_streams()
             if ctx.printed:
                 ctx.printed.close()
+            if self.settings.has_many_callers or not self.is_main:
+                core.known_secrets.keep_only(self.lasting_secrets - set(call[-1].values()))
 
     def reuse_policy(self, ctx: WorkerContext, *, has_failed: bool) -> str:
         """Decide whether this process may run more calls.
@@ -210,33 +228,36 @@ class Worker:
             return RETIRE
         return REUSE_FOR_SAME if self.imports_set_variables else REUSE_FOR_ANY
 
-    def call(
-        self, route: str, arguments: JsonObject, fields: str | None, ctx: WorkerContext
-    ) -> tuple[str, str]:
+    def call(self, call: Call, ctx: WorkerContext) -> tuple[str, str]:
         """Run a command, and return the kind and the JSON of its result, or of its last piece."""
+        route, given, fields, secrets = call
         try:
             command = self.app.commands.load(route)
         finally:
             self.module_count = len(sys.modules)
+            for variable in self.settings.callers_variables:
+                os.environ.pop(variable, None)  # a `.env` file may have put the server's own back
             if self.environment.has_changed():  # by a `.env` file, say, which is read only once
                 self.environment, self.imports_set_variables = Environment(), True
         for variable in self.settings.secret_variables:  # this command may come upon another's
             core.register_secret(os.environ.get(variable))
-        self.note_children()
-        command_arguments = core.Arguments(command)
-        command_arguments.take_json(arguments)
-        command_arguments.take_settings(self.settings.shared_flags)
+        self.note_lasting_state()
+        for value in secrets.values():
+            core.register_secret(value)
+        arguments = CallArguments(command, secrets)
+        arguments.take_json(given)
+        arguments.take_settings(self.settings.shared_flags)
         if fields:
-            schema = command.output_schema()
-            command_arguments.fields = core.FieldSelection(fields, schema, flag="fields")
-        encoder = ResultEncoder(command_arguments, ctx, self.send, self.settings.max_result)
+            arguments.fields = core.FieldSelection(fields, command.output_schema(), flag="fields")
+        encoder = ResultEncoder(arguments, ctx, self.send, self.settings)
         if not command.prints:
             return encoder.run()
         with earlier_work_prints_to_stderr(self.event_loop.runner):
             return encoder.run()
 
-    def note_children(self) -> None:
-        """Record whether child processes are running that the coming command has not started."""
+    def note_lasting_state(self) -> None:
+        """Record the secrets and the child processes that do not belong to the coming command."""
+        self.lasting_secrets = set(core.known_secrets.values)
         self.has_earlier_children = self.is_main
         if self.is_main and sys.platform == "linux":
             try:
@@ -263,7 +284,7 @@ class Worker:
         if not self.is_main:
             self.environment.restore()
             os.umask(self.umask)
-        os.chdir(self.settings.root)
+        os.chdir(self.settings.folder)
         if signal.getsignal(signal.SIGINT) != self.interrupt:
             signal.signal(signal.SIGINT, self.interrupt)
 

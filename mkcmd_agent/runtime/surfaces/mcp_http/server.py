@@ -1,0 +1,103 @@
+"""Running the ASGI app on uvicorn: the address, and stopping without losing a call."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+import socket
+import sys
+
+from ...core import CliError, UsageError, quote, write_stderr
+from .app import McpApp
+from .guards import Guards, allowed_hosts, check_secret_headers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..mcp.protocol import Service
+
+# After the port is closed, a caller that has just connected gets this long to send its request.
+ARRIVAL_SECONDS = 0.3
+DELIVERY_SECONDS = 10  # after the last call has ended, for callers to read their replies
+
+
+def serve(service: Service, address: str, token: str | None, extra_hosts: list[str]) -> None:
+    """Serve until SIGTERM or Ctrl-C, and then until the accepted calls have their replies."""
+    host, port = parse_address(address)
+    check_secret_headers(service.secret_headers, service.toolbox.records.values())
+    guards = Guards(token, allowed_hosts(host, extra_hosts), service.secret_headers)
+    try:
+        import uvicorn  # type: ignore[import-not-found, unused-ignore]  # pyright: ignore
+    except ImportError:
+        hint = "In the project, run `pip install '.[http]'`. Or run `pip install uvicorn`."
+        raise CliError("--http needs uvicorn.", code="missing_dependency", hint=hint) from None
+    config = uvicorn.Config(
+        McpApp(service, guards),
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        workers=1,  # whatever WEB_CONCURRENCY says
+        timeout_keep_alive=75,  # longer than a proxy's, so that it never sends on a closing one
+    )
+    server: Any = uvicorn.Server(config)
+    stop_gently(server, service)
+    with listen(host, port) as listener:
+        place = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        write_stderr(f"Serving MCP at http://{place}/mcp\n")
+        try:
+            server.run([listener])
+        finally:
+            service.close()
+
+
+def parse_address(address: str) -> tuple[str, int]:
+    match = re.fullmatch(r"(?:(?:\[([^\]]+)\]|([^:\[\]]+)):)?([0-9]{1,5})", address)
+    if not match or int(match[3]) > 65535:
+        hint = "Give a port such as 8000, or HOST:PORT such as 0.0.0.0:8000."
+        raise UsageError(f"Invalid value for --http: {quote(address)}.", hint)
+    return match[1] or match[2] or "127.0.0.1", int(match[3])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+        if sys.platform != "win32":  # there, it would let two servers share the port
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            listener.bind((host, port))
+            listener.listen(2048)
+        except BaseException:
+            listener.close()
+            raise
+    except (OSError, TypeError) as error:
+        message = f"Cannot listen on {host}:{port}: {getattr(error, 'strerror', None) or error}."
+        raise CliError(message, code="listen_failed", hint="Choose another address.") from None
+    return listener
+
+
+def stop_gently(server: Any, service: Service) -> None:
+    """Make the first signal let the calls finish, and the second stop at once."""
+    usual_shutdown = server.shutdown
+
+    def handle_exit(*_: object) -> None:
+        server.force_exit, server.should_exit = server.should_exit, True
+
+    async def shutdown(sockets: object = None) -> None:
+        for each in server.servers:
+            each.close()
+        await asyncio.sleep(ARRIVAL_SECONDS)
+        closing, idle_seconds = asyncio.ensure_future(usual_shutdown(sockets)), 0.0
+        while not (await asyncio.wait([closing], timeout=0.1))[0]:
+            idle_seconds = 0 if service.pool.unfinished else idle_seconds + 0.1
+            if server.force_exit or idle_seconds > DELIVERY_SECONDS:
+                server.force_exit = True
+                for connection in list(server.server_state.connections):
+                    connection.transport.abort()
+
+    server.handle_exit, server.shutdown = handle_exit, shutdown
