@@ -1,4 +1,4 @@
-"""Everything that `check` can report. docs/check.md has the same table; a test keeps them equal."""
+"""Everything that `check` can report. docs/maintaining.md has the same table; a test keeps them equal."""
 
 from enum import Enum
 from typing import Literal

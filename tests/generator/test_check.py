@@ -281,6 +281,6 @@ def test_against_a_file_that_is_no_describe(mkcmd, project, tmp_path, text):
 
 
 def test_the_docs_list_every_code():
-    rows = re.findall(r"^\| `(\w+)` \| (\w+) \|", (REPO / "docs/check.md").read_text(), re.M)
+    rows = re.findall(r"^\| `(\w+)` \| (\w+) \|", (REPO / "docs/maintaining.md").read_text(), re.M)
     codes = {code.name.lower(): code.severity for code in findings.Code}
     assert dict(rows) == codes

@@ -116,7 +116,7 @@ def shell(request, lab, solo, tmp_path_factory):
     with_setup(lab)
     for program in (*home.glob("bin/*"), *home.glob("real/*")):
         program.chmod(0o755)
-    docs = (REPO / "docs/completions.md").read_text()
+    docs = (REPO / "docs/help-and-completions.md").read_text()
     (line,) = re.findall(rf"^my-cli completions {name} .*", docs, re.MULTILINE)
     env = {**lab.env, "HOME": str(home), "PATH": f"{home}/real:{BIN}:{ENV['PATH']}"}
     for program in ("my-cli", "mkcmd-agent", "solo"):

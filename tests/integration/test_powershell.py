@@ -43,7 +43,7 @@ def test_tab(lab, solo, tmp_path):
     write_tree(tmp_path, files)
     for program in tmp_path.glob("bin/*"):
         program.chmod(0o755)
-    docs = (REPO / "docs/completions.md").read_text()
+    docs = (REPO / "docs/help-and-completions.md").read_text()
     (setting_up,) = re.findall(r"```powershell\n(.*?)```", docs, re.DOTALL)
     setting_up += setting_up.replace("my-cli completions", "solo --completions").replace(
         "my-cli", "solo"
