@@ -1,4 +1,4 @@
-"""Everything that `check` can report. docs/maintaining.md has the same table; a test keeps them equal."""
+"""The findings of `check`. docs/maintaining.md lists their codes."""
 
 from enum import Enum
 from typing import Literal

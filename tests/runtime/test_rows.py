@@ -159,3 +159,22 @@ def test_a_program_works_without_the_surface(lab, tmp_path):
     shutil.rmtree(project.source / "surfaces")
     assert "title: Fix" in project("listed").stdout
     assert project("listed", "--csv").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("result", "flags", "expected"),
+    [
+        ([{"a": ["x", "y"]}, {"a": ["x, y"]}], [], [["a"], ["x, y"], ['["x, y"]']]),
+        ([{"a": [{"k": 1}, {}, {"k": 3}]}], ["--columns", "a.k"], [["a.k"], ["[1,null,3]"]]),
+        (["a", "b"], [], [["value"], ["a"], ["b"]]),
+        ({"total_count": 1, "runs": [{"id": 7}]}, [], [["id"], ["7"]]),
+        ({"total_count": 0, "runs": []}, [], []),
+        ({"ok": True, "data": [{"id": 7}]}, ["--columns", "id"], [["id"], ["7"]]),
+        ({"total": 1, "runs": [{"id": 7}]}, ["--columns", "total"], [["total"], ["1"]]),
+        ({"id": 1, "tags": ["a"]}, [], [["id", "tags"], ["1", "a"]]),
+        ([{"id": 7}], ["--columns", "di"], []),
+    ],
+)
+def test_csv_keeps_the_shape_of_untyped_data(project, result, flags, expected):
+    project.define({"data": f"def run() -> Any: return {result!r}"})
+    assert list(csv.reader(project("data", "--csv", *flags).stdout.splitlines())) == expected

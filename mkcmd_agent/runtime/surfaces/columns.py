@@ -16,8 +16,8 @@ PERSON = "(user|author|owner|actor|creator|assignee|createdby|uploader|sender)"
 # Patterns ignore case, `_` and `-`. NOUN is what a row is, as in `order_id` and `order_name`.
 ROLES = [
     "number iid id gid uid uuid NOUNid pk sha key code index .*[a-z]id",
-    "title fullname name NOUN(name)? login username displayname tagname subject(.title)?"
-    " summary label filename path slug email commit.message message question text ref"
+    "title login fullname name NOUN(name)? username displayname tagname subject(.title)?"
+    " summary label filename path slug email commit.message message question text ref [a-z]+name"
     f" (?!{PERSON})[a-z]+[.](name|title)",
     "state state.(type|name) statetype status status.(name|phase) conclusion phase severity level"
     " visibility private (is)?(active|enabled|paused|draft|done|completed|archived|unread)",
@@ -41,6 +41,8 @@ def choose_columns(paths: Collection[str], noun: str = "") -> list[str]:
     plain = {key: plain[key] for key in reversed(plain) if not re.search(SECRET_KEY, key)}
     if "title" not in plain and "id" in plain:  # then a number is a quantity, not what people cite
         plain.pop("number", None)
+    if "name" in plain:  # then a hash is not what people cite
+        plain.pop("sha", None)
     by_role: list[str | None] = []
     for role in ROLES:
         matches = (

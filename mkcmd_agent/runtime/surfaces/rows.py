@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 FORMULA_SIGNS = "=+-@\t\r＝＋－＠"
 NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+WRAPPER_KEYS = {"ok", "success", "count", "total", "total_count", "totalCount"}
 MAX_PREVIEW_CELL = 120  # characters
 
 
@@ -23,6 +24,15 @@ def rows_of(result: object) -> list[Any]:
     items = value["items"] if core.is_page(value) else [] if value is None else value
     items = items if type(items) is list else [items]
     return items if set(map(type, items)) <= {dict} else list(map(core.as_json_type, items))
+
+
+def unwrapped(result: object, names: Sequence[str]) -> object:
+    """Return the list in a reply such as `{"total": 2, "data": [...]}`, unless `names` say no."""
+    if type(result) is not dict or any(name.partition(".")[0] in result for name in names):
+        return result
+    others = [value for key, value in result.items() if key not in WRAPPER_KEYS]
+    is_wrapper = len(others) == 1 < len(result) and type(others[0]) is list
+    return others[0] if is_wrapper else result
 
 
 def chosen_columns(rows: list[Any], declared: Sequence[str]) -> list[str]:
@@ -41,14 +51,17 @@ def column_values(rows: list[Any], name: str) -> list[Any]:
 
 
 def cell(value: object) -> str:
-    """Return a value as the text of one cell. A list of single values has commas between them."""
+    """Return a value as the text of one cell. A plain list has commas between its items."""
     if type(value) is str:
         return value
     data = as_json_types(value, allow_nan=True)
     if not core.is_flat(data):
         return core.nested_text(data)
-    items = data if type(data) is list else [data]
-    return ", ".join(core.as_text(item) for item in items if item is not None)
+    if type(data) is not list:
+        return "" if data is None else core.as_text(data)
+    texts = list(map(core.as_text, data))
+    is_ambiguous = None in data or any("," in text or not text for text in texts)
+    return core.dump_json(data) if is_ambiguous else ", ".join(texts)
 
 
 class RowOutput(TextOutput):
@@ -72,7 +85,12 @@ class RowOutput(TextOutput):
                     break
                 selection.pick_item(row)
             if not self.command.stream_item:
-                selection.require_seen(result)
+                is_repeatable = self.command.options.get("read_only")
+                try:
+                    selection.require_seen(None if is_repeatable else result)
+                except CliError as error:
+                    error.details_on_stderr = True  # stdout may be going to a CSV file
+                    raise
             return selection.names
         if self.declared or not self.is_csv:
             return chosen_columns(rows, self.declared)
@@ -102,8 +120,10 @@ class RowOutput(TextOutput):
             return []
         if isinstance(result, (core.PrintedText, core.MediaResult)) or self.ctx.has_exited:
             return super().finish(result)
-        rows = process_result(rows_of, result)
         is_asked_for = self.is_csv or self.selection
+        if is_asked_for and not core.declared_keys(self.schema):
+            result = unwrapped(result, self.selection.names if self.selection else self.declared)
+        rows = process_result(rows_of, result)
         if not (is_asked_for or core.is_page(result) or isinstance(result, (list, tuple))):
             return super().finish(result)
         names = self.columns(rows, result)
@@ -146,6 +166,8 @@ class RowOutput(TextOutput):
             writer.writerows([csv_cells(names)] if with_header else [])
             writer.writerows(zip(*(csv_cells(column_values(rows, n)) for n in names), strict=True))
         else:
+            has_header = with_header and rows and type(rows[0]) is not list
+            writer.writerows([["value"]] if has_header else [])
             writer.writerows(csv_cells(row if type(row) is list else [row]) for row in rows)
         if self.ctx.layout.at_terminal:
             return core.escape_controls(text.getvalue().replace("\r\n", "\n"))
