@@ -16,7 +16,7 @@ from subjects import ENV, Subjects, call
 
 ISSUES = 120
 FILE_BYTES = 10_000_000
-NPM_PACKAGES = ("specli@0.0.39", "incur@0.3", "swagger2openapi@7")
+NPM_PACKAGES = ("specli@0.0.39", "incur@0.7.1", "swagger2openapi@7")
 INCUR = """\
 import { Cli } from 'incur'
 import { readFileSync } from 'node:fs'

@@ -66,7 +66,7 @@ def incur_command(each: Spec) -> str:
 
 def incur_program(folder: Path, size: int) -> Argv:
     if not (folder / "node_modules").exists():
-        call("npm", "install", "--prefix", folder, "incur@0.3")
+        call("npm", "install", "--prefix", folder, "incur@0.7.1")
     file = folder / f"incur-{size}.mjs"
     lines = [
         "import { Cli, z } from 'incur'",
@@ -117,7 +117,11 @@ def counts(subjects: Subjects, size: int) -> dict[str, int]:
         "MCP: FastMCP's tools and one BM25 search": by_mcp(
             (*fastmcp, "search"), {"name": "search_tools", "arguments": query}
         ),
-        "MCP: incur's tools": by_mcp((*incur, "--mcp")),
+        "MCP: incur's tools, one search and one look-up": by_mcp(
+            (*incur, "--mcp"),
+            {"name": "search_tools", "arguments": query},
+            {"name": "get_tool_details", "arguments": {"name": COMMAND.replace(" ", "_")}},
+        ),
         "all of a direct `tools/list`: ours": size_of(session((ours, "mcp", "serve"))[0]),
         "all of a direct `tools/list`: FastMCP's": size_of(session(fastmcp)[0]),
     }

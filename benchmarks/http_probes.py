@@ -13,19 +13,22 @@ from contextlib import closing, contextmanager
 from probes import CALLS, Argv
 from subjects import ENV
 
-VERSION = "2026-07-28"
+STATELESS_VERSION, HANDSHAKE_VERSION = "2026-07-28", "2025-11-25"
 META = {
-    "io.modelcontextprotocol/protocolVersion": VERSION,
+    "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
     "io.modelcontextprotocol/clientCapabilities": {},
 }
 CALLERS, CALLS_EACH = 50, 4
 
 
-def call_tool(connection: http.client.HTTPConnection, tool: str, **arguments: str) -> float:
+def call_tool(
+    connection: http.client.HTTPConnection, version: str, tool: str, **arguments: str
+) -> float:
     """Return the seconds that one call takes."""
-    params = {"name": tool, "arguments": arguments, "_meta": META}
+    meta = META if version == STATELESS_VERSION else {}
+    params = {"name": tool, "arguments": arguments, "_meta": meta}
     body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-    headers = {"MCP-Protocol-Version": VERSION, "Mcp-Method": "tools/call", "Mcp-Name": tool}
+    headers = {"MCP-Protocol-Version": version, "Mcp-Method": "tools/call", "Mcp-Name": tool}
     headers |= {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
     start = time.perf_counter()
     connection.request("POST", "/mcp", body.encode(), headers)
@@ -61,10 +64,12 @@ def one_caller(argv: Argv) -> dict[str, float]:
         http_server(argv) as port,
         closing(http.client.HTTPConnection("127.0.0.1", port)) as connection,
     ):
-        call_tool(connection, "hello", name="Ada")
-        first_reply = time.perf_counter() - start
-        calls = [call_tool(connection, "hello", name="Ada") for _ in range(CALLS)]
-    return {"ms": first_reply * 1000, "µs": statistics.median(calls) * 1e6}
+        call_tool(connection, STATELESS_VERSION, "hello", name="Ada")
+        figures = {"ms": (time.perf_counter() - start) * 1000}
+        for version in (STATELESS_VERSION, HANDSHAKE_VERSION):
+            calls = [call_tool(connection, version, "hello", name="Ada") for _ in range(CALLS)]
+            figures[f"µs in {version}"] = statistics.median(calls) * 1e6
+    return figures
 
 
 def many_callers(argv: Argv) -> dict[str, float]:
@@ -74,7 +79,7 @@ def many_callers(argv: Argv) -> dict[str, float]:
         def caller(_: int) -> None:
             with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
                 for _call in range(CALLS_EACH):
-                    call_tool(connection, "wait")
+                    call_tool(connection, STATELESS_VERSION, "wait")
 
         for _round in range(2):
             start = time.perf_counter()

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from apis import REPO, ApiSubjects
 from gitea import USER
-from http_probes import many_callers, one_caller
+from http_probes import HANDSHAKE_VERSION, STATELESS_VERSION, many_callers, one_caller
 from probes import Argv, mcp_session, peak_of_stream, round_trip, tool_call, wall_time
 from subjects import ENV, Subjects
 
@@ -117,6 +117,9 @@ def program_rows(s: Subjects) -> Iterator[Row]:
         name = "a million streamed rows, JSON lines into a pipe"
         yield Row(name, piped, "a `json.dumps` loop", piped_loop, None, unit)
 
+    by_mcp = ours(0, "mcp", "serve", "typed_rows", '{"fields": "id"}')
+    yield Row("100,000 records, `fields`, by MCP", by_mcp, "`json.dumps`", dumps)
+
     def tracker_in(name: str) -> Callable[[], Argv]:
         framework = "argparse" if name == "bare" else name
         return lambda: (s.peer(framework).with_name(f"tracker-{name}"), *LIST_ISSUES)
@@ -124,6 +127,7 @@ def program_rows(s: Subjects) -> Iterator[Row]:
     def tracker() -> Argv:
         return (s.tracker(), *LIST_ISSUES)
 
+    yield Row("the tracker's `issues list`", tracker, "a script with no parser", tracker_in("bare"))
     for name, target in (("argparse", 0.5), ("click", 0.2), ("cyclopts", None), ("typer", None)):
         title = "the tracker's `issues list`, above its own work"
         yield Row(title, tracker, name, tracker_in(name), target, floor=tracker_in("bare"))
@@ -181,7 +185,8 @@ def http_rows(s: Subjects) -> Iterator[Row]:
 
     against = "the official SDK"
     yield Row("HTTP, start to first reply", ours(1), against, sdk(), 0.5)
-    yield Row("HTTP, one call", ours(1), against, sdk(), 0.6, "µs")
+    for version in (HANDSHAKE_VERSION, STATELESS_VERSION):
+        yield Row(f"HTTP, one call in {version}", ours(1), against, sdk(), 0.6, f"µs in {version}")
     for workers in ("8", "50"):
         name = f"HTTP, 50 callers of a 50 ms tool, {workers} workers"
         yield Row(name, ours(0, "--workers", workers), against, sdk("with 50 callers"))
@@ -262,7 +267,7 @@ def generator_rows(s: Subjects) -> Iterator[Row]:
         yield Row(f"`add`, {size}", add(size), "typer", typer, 1.4)
     for size in SIZES:
         yield Row(f"`upgrade`, {size}", upgrade(size), "typer", typer)
-    for name, size in itertools.product(("check", "build"), SIZES):
+    for name, size in itertools.product(("check", "build", "docs"), SIZES):
         yield Row(f"`{name}`, {size}", job(size, name), "typer", typer)
 
     def one_group(size: int) -> Callable[[], Argv]:
@@ -319,10 +324,11 @@ def main(filters: list[str]) -> None:
     print("| Work | Ours | Against | Theirs | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
     for row, pair in zip(rows, pairs, strict=True):
         medians = [statistics.median(s[row.unit] for s in samples[argv][1:]) for argv in pair]
-        ours, theirs = (median - sum(medians[2:]) for median in medians[:2])
-        ratio = ours / theirs
+        ours, theirs = (max(median - sum(medians[2:]), 0) for median in medians[:2])
+        ratio = ours / theirs if theirs else float("nan")
         target = f"{row.target:.3g}{' missed' * (ratio > row.target)}" if row.target else ""
-        cells = [row.name, f"{ours:.1f} {row.unit}", row.against, f"{theirs:.1f} {row.unit}"]
+        unit = row.unit.split()[0]
+        cells = [row.name, f"{ours:.1f} {unit}", row.against, f"{theirs:.1f} {unit}"]
         print(f"| {' | '.join(cells)} | {ratio:.2f} | {target} |")
 
 

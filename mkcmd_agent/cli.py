@@ -227,6 +227,32 @@ def check(
 @app.command()
 @command(
     concurrent=True,
+    examples=["mkcmd-agent docs"],
+    errors={
+        **CHECK_ERRORS,
+        "install_failed": "There is no .venv, and uv could not get the dependencies.",
+        "docs_modified": "The page has text of your own, which would be lost.",
+        **WRITE_ERRORS,
+    },
+    idempotent=True,
+)
+def docs(
+    ctx: typer.Context,
+    dir: ProjectDir = Path("."),
+    dry_run: DryRun = False,
+    force: Annotated[
+        bool, typer.Option(help="Replace a page that you wrote or edited, after a backup.")
+    ] = False,
+) -> results.Documented:
+    """Write docs/reference.md from a project's commands."""
+    from mkcmd_agent.jobs.docs import write_docs
+
+    return write_docs(context_of(ctx), dir, dry_run=dry_run, force=force)
+
+
+@app.command()
+@command(
+    concurrent=True,
     examples=["mkcmd-agent upgrade --dry-run"],
     errors={
         **PROJECT_ERRORS,
@@ -234,6 +260,7 @@ def check(
         **NEWER_RUNTIME,
         **WRITE_ERRORS,
     },
+    render=results.render_upgraded,
     idempotent=True,
 )
 def upgrade(
@@ -244,7 +271,7 @@ def upgrade(
         bool, typer.Option(help="Replace edited runtime files too, after a backup.")
     ] = False,
 ) -> results.Upgraded:
-    """Bring a project's runtime files to this generator's version."""
+    """Bring a project's runtime and AGENTS.md up to date, and list what may break."""
     from mkcmd_agent.jobs.upgrade import upgrade_project
 
     return upgrade_project(context_of(ctx), dir, dry_run=dry_run, force=force)

@@ -76,6 +76,19 @@ class Checked(TypedDict):
     registered: NotRequired[list[str]]
 
 
+class Documented(TypedDict):
+    commands: int
+    dryRun: bool
+    files: list[str]
+    backups: list[str]
+
+
+class UpgradeStep(TypedDict):
+    version: str
+    change: str
+    action: str
+
+
 class Upgraded(TypedDict):
     previous: str | None
     version: str
@@ -83,6 +96,8 @@ class Upgraded(TypedDict):
     files: list[str]
     removed: list[str]
     backups: list[str]
+    steps: list[UpgradeStep]
+    notes: list[str]
 
 
 class Built(TypedDict):
@@ -104,12 +119,26 @@ def render_checked(result: Checked) -> str:
     return "\n".join(lines)
 
 
+def render_upgraded(result: Upgraded) -> str:
+    lines = [f"written: {file}" for file in result["files"]]
+    lines += [f"removed: {file}" for file in result["removed"]]
+    lines += [f"backed up: {file}" for file in result["backups"]]
+    versions = f"version: {result['version']}, previous: {result['previous'] or 'unknown'}"
+    lines.append(versions + (" (a dry run)" if result["dryRun"] else ""))
+    for version in dict.fromkeys(step["version"] for step in result["steps"]):
+        lines += ["", f"Changes in {version} that may affect your code or its callers:"]
+        for step in result["steps"]:
+            if step["version"] == version:
+                lines += [f"- {step['change']}", f"  What to do: {step['action']}"]
+    return "\n".join([*lines, *(f"\nnote: {note}" for note in result["notes"])])
+
+
 def render_imported(result: Imported) -> str:
     lines = [f"skipped {each['operation']}: {each['reason']}" for each in result["skipped"]]
     for each in result["byVerb"]:
         kinds = {"destroy": "destructive", "write": "not read-only", "read": "read-only"}
         kind = kinds[each["effect"]]
-        lines.append(f"{kind}, by its verb: {each['command']} ({each['operation']})")
+        lines.append(f"{kind}, by its verb or api.toml: {each['command']} ({each['operation']})")
     lines += [f"edited, so left alone: {file}" for file in result["edited"]]
     lines += [f"backed up: {file}" for file in result["backups"]]
     written, removed = len(result["files"]), len(result["removed"])

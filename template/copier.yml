@@ -14,6 +14,7 @@ is_embedded: {type: bool}
 is_single: {type: bool}
 route: {type: str}
 module: {type: str}
+guide: {type: str}
 test_file: {type: str}
 hello: {type: str}
 first_call: {type: str}

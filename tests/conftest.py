@@ -11,6 +11,7 @@ from support import BIN, REPO, ForkedGenerator, new_project, succeed  # noqa: E4
 def pytest_addoption(parser):
     about = "rewrite the committed output of `openapi` for shop.yaml"
     parser.addoption("--update-shop-output", action="store_true", help=about)
+    parser.addoption("--update-reference", action="store_true", help="rewrite docs/reference.md")
 
 
 @pytest.fixture

@@ -98,7 +98,9 @@ class ApiDocument:
         if setting.pagination and setting.pagination.is_paginated:
             is_write = setting.effect == "write"
             self.check_setting(str(operation), setting.pagination, endpoint, candidates, is_write)
-        ReplyReader(self.schemas, operation_words, candidates, setting).fill(endpoint)
+        reply = ReplyReader(self.schemas, operation_words, candidates, setting)
+        reply.fill(endpoint)
+        self.settings.check_columns(str(operation), setting.columns or [], reply.item_keys)
         endpoint.columns = setting.columns or endpoint.columns
         return endpoint
 

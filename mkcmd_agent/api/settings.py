@@ -72,7 +72,7 @@ class ApiSettings:
     def read_entry(self, key: str, entry: object) -> OperationSetting:
         if not isinstance(entry, dict) or len(key.split()) < 2:
             hint = f"The other keys are {', '.join(TOP_KEYS)}. {EXAMPLE}"
-            raise self.invalid(f"`{key}` must be a table that is named after an operation", hint)
+            raise self.invalid(f"`{key}` is no known key, and no table for an operation", hint)
         for name, value in entry.items():
             if name in TOP_KEYS:
                 raise self.misplaced(name, f'["{key}"]')
@@ -104,6 +104,16 @@ class ApiSettings:
         if name == "effect" and value not in EFFECTS:
             return 'must be "read", "write" or "destructive"'
         return name_problem(" ".join(value.split())) if name == "name" else None
+
+    def check_columns(self, operation: str, columns: list[str], declared: list[str]) -> None:
+        """Refuse a near miss. Any other key may be one that the document forgot."""
+        for column in columns:
+            key = column.partition(".")[0]
+            by_lower_case = {each.lower(): each for each in declared}
+            close = get_close_matches(key.lower(), by_lower_case, 1, 0.8)
+            if close and key not in declared and column not in declared:
+                reason = f'the column "{column}" of ["{operation}"] is no key of its items'
+                raise self.invalid(reason, f'Did you mean "{by_lower_case[close[0]]}"?')
 
     def by_operation(self, operations: list[str]) -> dict[str, OperationSetting]:
         """Return the setting of each `METHOD /path` that has one. Each entry must match one."""

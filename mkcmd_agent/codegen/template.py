@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mkcmd_agent.codegen import quoting
 from mkcmd_agent.codegen.formatting import format_folder
+from mkcmd_agent.codegen.marked_text import marked
 from mkcmd_agent.project import runtime_files
 from mkcmd_agent.project.excluded_files import EXCLUDED_FILES
 from mkcmd_agent.project.layout import Project
@@ -31,6 +32,26 @@ def render(
     return dict(sorted(files.items()))
 
 
+def guide_text(project: Project) -> str:
+    """Return the part of AGENTS.md that `upgrade` keeps current."""
+    from jinja2 import Template
+
+    source = (TEMPLATE / "parts/guide.md").read_text("utf-8")
+    return Template(source).render(names_in(project))
+
+
+def names_in(project: Project) -> dict[str, object]:
+    return {
+        "bin": project.bin,
+        "package": project.package,
+        "source": project.source,
+        "test_prefix": project.test_file("").removesuffix(".py"),
+        "is_embedded": project.is_embedded,
+        "is_single": project.is_single,
+        "env_prefix": env_prefix(project.bin),
+    }
+
+
 def render_template(
     project: Project, distribution: str, description: str, api_variables: dict[str, str]
 ) -> dict[str, bytes]:
@@ -40,13 +61,9 @@ def render_template(
     hello = project.bin if project.is_single else f"{project.bin} hello"
     data = {
         "distribution": distribution,
-        "bin": project.bin,
-        "package": project.package,
-        "source": project.source,
+        **names_in(project),
+        "guide": marked(guide_text(project), "upgrade"),
         "tests": project.tests,
-        "test_prefix": project.test_file("").removesuffix(".py"),
-        "is_embedded": project.is_embedded,
-        "is_single": project.is_single,
         "route": project.first_route,
         "module": module_path(project.first_route)[0],
         "test_file": project.test_file(project.first_route).removesuffix(".py"),
@@ -55,7 +72,6 @@ def render_template(
         "api_variables": {
             name: quoting.markdown_text(text) for name, text in api_variables.items()
         },
-        "env_prefix": env_prefix(project.bin),
         "excluded_files": EXCLUDED_FILES,
         "about_python": quoting.python_string(description),
         "about_toml": quoting.toml_string(description),

@@ -135,17 +135,17 @@ def api_project(
 def merge_with_existing(plan: Plan, files: dict[str, bytes]) -> dict[str, bytes]:
     """Adapt the template's files to those that are already in the folder.
 
-    An existing .gitignore is extended, and a CLAUDE.md that is linked to AGENTS.md is kept.
+    An existing .gitignore or .gitattributes is extended. A CLAUDE.md that is linked to AGENTS.md
+    is kept.
     """
     files = dict(files)
     if plan.target("CLAUDE.md") == plan.target("AGENTS.md"):  # one is a link to the other
         del files["CLAUDE.md"]
-    if gitignore := plan.read(".gitignore"):
-        existing_lines = {line.strip() for line in gitignore.splitlines()}
-        new_lines = [
-            line for line in files[".gitignore"].splitlines() if line not in existing_lines
-        ]
-        newline = b"\r\n" if b"\r\n" in gitignore else b"\n"
-        start = gitignore if gitignore.endswith(b"\n") or not new_lines else gitignore + newline
-        files[".gitignore"] = start + b"".join(line + newline for line in new_lines)
+    for name in (".gitignore", ".gitattributes"):
+        if existing := plan.read(name):
+            existing_lines = {line.strip() for line in existing.splitlines()}
+            new_lines = [line for line in files[name].splitlines() if line not in existing_lines]
+            newline = b"\r\n" if b"\r\n" in existing else b"\n"
+            start = existing if existing.endswith(b"\n") or not new_lines else existing + newline
+            files[name] = start + b"".join(line + newline for line in new_lines)
     return files

@@ -1,4 +1,4 @@
-"""`upgrade`: bring a project's runtime files to ours, and touch nothing else."""
+"""`upgrade`: bring a project's runtime files, and the marked part of its AGENTS.md, to ours."""
 
 import difflib
 from pathlib import Path
@@ -7,6 +7,9 @@ from mkcmd_agent import __version__
 from mkcmd_agent.changes.lock import locked
 from mkcmd_agent.changes.plan import Plan
 from mkcmd_agent.codegen.formatting import formatted
+from mkcmd_agent.codegen.marked_text import BEGIN, END, digest, marked_part, replaced
+from mkcmd_agent.codegen.template import guide_text
+from mkcmd_agent.project.changelog import steps_since
 from mkcmd_agent.project.discovery import find_project
 from mkcmd_agent.project.layout import Project
 from mkcmd_agent.project.runtime_files import (
@@ -70,6 +73,7 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
                 hint="Move your changes elsewhere, or add --force to replace them after a backup.",
                 details={"files": list(diffs), "diff": "".join(diffs.values())},
             )
+        notes = plan_guide(project, plan, force=force)
         plan.apply(dry_run=dry_run)
 
     previous_header = read_header(current_files.get("core.py", b""))
@@ -80,7 +84,35 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
         "files": list(plan.writes),
         "removed": plan.removals,
         "backups": plan.backups,
+        "steps": steps_since(previous_header.version) if previous_header else [],
+        "notes": notes,
     }
+
+
+def plan_guide(project: Project, plan: Plan, *, force: bool) -> list[str]:
+    """Plan to rewrite the marked part of AGENTS.md. Return a note if that cannot be done."""
+    file = project.guide_file
+    if (source := plan.read(file)) is None:
+        return []
+    old = source.decode(errors="surrogateescape")
+    part = marked_part(old)
+    if part is None:
+        return [
+            f"{file} has no marks, so it may be out of date. To get the current text, replace its"
+            f" sections on writing commands with the two lines `{BEGIN}` and `{END}`,"
+            " and run `mkcmd-agent upgrade` again."
+        ]
+    text = guide_text(project)
+    if digest(part.text) == digest(text):
+        return []
+    if part.is_edited and not force:
+        return [
+            f"You have edited the marked part of {file}, so it was left as it is. Move your text"
+            " outside the marks, and run `mkcmd-agent upgrade --force`, which makes a backup."
+        ]
+    new = replaced(old, part, text, "upgrade")
+    plan.write(file, new.encode(errors="surrogateescape"), backup=part.is_edited)
+    return []
 
 
 def read_runtime_files(project: Project, plan: Plan, shipped_names: set[str]) -> dict[str, bytes]:

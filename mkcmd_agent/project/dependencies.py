@@ -5,6 +5,8 @@ import shutil
 import tempfile
 import tomllib
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from mkcmd_agent.project.environment import run_tool, uv
@@ -13,6 +15,20 @@ from mkcmd_agent.runtime.core import CliError, Context
 
 OTHER_LOCK_FILES = ("pylock.toml", "poetry.lock", "pdm.lock")
 HINT = "Fix what uv reports. If the dependencies have changed, lock or install them again."
+
+
+@contextmanager
+def dependencies_of(ctx: Context, project: Project) -> Iterator[Path | None]:
+    """Yield a temporary folder with a project's dependencies, or None if it has a .venv."""
+    if project.has_environment():
+        yield None
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        # Install an existing package too, since it may read its own metadata when it is imported.
+        install_dependencies(
+            ctx, project, Path(scratch), code="install_failed", with_project=project.is_embedded
+        )
+        yield Path(scratch)
 
 
 def install_dependencies(

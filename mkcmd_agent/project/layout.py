@@ -46,6 +46,10 @@ class Project(NamedTuple):
         return self.root / self.source / "core.py"
 
     @property
+    def guide_file(self) -> str:
+        return f"{self.source}/AGENTS.md" if self.is_embedded else "AGENTS.md"
+
+    @property
     def commands(self) -> str:
         return f"{self.source}/commands"
 

@@ -1,5 +1,7 @@
 """The runtime files that we ship, and the header that each one opens with."""
 
+import hashlib
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -11,6 +13,7 @@ from mkcmd_agent.project.digest import code_digest
 from mkcmd_agent.runtime.core import CliError
 
 FOLDER = Path(runtime.__file__).parent
+DIGESTS_FILE = Path(__file__).with_name("digests.json")  # only a wheel has it
 CLIENT_FILE = "client.py"  # only a project with API commands gets it
 HEADER = re.compile(
     r"# mkcmd-agent runtime (\d+(?:\.\d+)*)\n# body-sha256: (\w+)\n(?:# surfaces:(.*)\n)?"
@@ -71,7 +74,17 @@ def comments_above_header(source: bytes) -> bytes:
 
 def body_digest(source: bytes) -> str | None:
     """Return the hash of a runtime file's code, leaving out its header."""
-    return code_digest(without_header(source))
+    code = without_header(source)
+    known, key = known_digests(), hashlib.sha256(code.encode()).hexdigest()
+    if key not in known:
+        known[key] = code_digest(code)
+    return known[key]
+
+
+@cache
+def known_digests() -> dict[str, str | None]:
+    """Return the hashes that need no parsing, by the plain SHA-256 of their source."""
+    return dict(json.loads(DIGESTS_FILE.read_bytes())) if DIGESTS_FILE.exists() else {}
 
 
 def stamped(name: str, source: bytes, version: str = __version__) -> bytes:

@@ -23,6 +23,10 @@ from support import REPO, Project, snapshot, write_tree
 ROW = record(id=INTEGER, url=TEXT, name=TEXT, owner=record(login=TEXT), created_at=TEXT)
 SEARCH = {"requestBody": body(record(offset=INTEGER)), "responses": responses(array(ROW))}
 NOTE = parameter("name", {"type": "string", "pattern": "notes/[^/]+"}, "path")
+TEXT_DOWNLOAD = {
+    "operationId": "DownloadRaw",
+    "responses": {"200": {"content": {"text/plain": {}}}},
+}
 NAMES = {
     "POST /flow_runs/filter": (SEARCH, "flow-runs list"),
     "PUT /items/{item_id}": ({"operationId": "update_item_items__item_id__put"}, "items replace"),
@@ -35,6 +39,9 @@ NAMES = {
     "GET /tasks/:taskUid": ({}, "tasks get"),
     "DELETE /api/v1/{name}": ({"parameters": [NOTE]}, "notes delete"),
     "GET /version": ({}, "version"),
+    "GET /containers/{id}/json": ({"operationId": "ContainerInspect"}, "containers get"),
+    "POST /swarm/init": ({"operationId": "SwarmInit"}, "swarm init"),
+    "GET /mails/{id}/raw": (TEXT_DOWNLOAD, "mails raw download"),
     "GET /repos/{id}/watch_data": ({"operationId": "watch_data"}, "repos watch-data get"),
     "GET /contents/{path}": ({}, "contents get"),
     "DELETE /contents/{path}": ({}, "contents delete"),
@@ -64,6 +71,7 @@ def test_names_and_what_their_commands_send(generate, project, api, tmp_path):
         cli.result(*words.split())
         assert api.only.target == target
     cli.error("contents", "delete", "", "--yes")
+    assert "--output" in project("mails", "raw", "download", "--help").stdout
     assert "--yes" in cli.error("checkpoints", "restore", 1)["hint"]
     assert project.describe("repos")["commands"][0]["readOnly"]
     card = project("help", "--search", "delete a book").stdout
@@ -173,6 +181,9 @@ def test_a_typo_in_api_toml_is_named_and_nothing_is_written(generate, project):
         '["PUT /runs/{id}"]\nname = "hello"': "another command has that name",
         '["PUT /runs/{id}"]\nname = "hello there"': "`hello` is a command",
         entry + "name = runs": "line 2",
+        entry + 'effect = "destructive"': "cannot reach",
+        'exclude = ["GET /runs/*"]': "`exclude` matches",
+        '["POST /{owner}/runs/query"]\neffect = "read"\ncolumns = ["nam"]': 'column "nam"',
     }.items():
         (project.root / "api.toml").write_text(text)
         before = snapshot(project.root)

@@ -539,6 +539,22 @@ def test_api_toml_says_how_a_list_is_paginated(generate, project, api, tmp_path,
     assert len(api.seen) == 3
 
 
+def test_a_wrong_setting_cuts_no_list_short(generate, project, api, tmp_path):
+    (project.root / "api.toml").write_text(
+        '["GET /events"]\npagination = { cursor = "from", next_header = "X-Nope" }\n'
+        '["GET /mails"]\npagination = { offset = "start", total = "count" }\n'
+    )
+    start = {**parameter("start"), "description": "Pagination offset"}
+    lists = {"/events": parameter("from"), "/mails": start, "/notes": start}
+    generate({path: {"get": {"parameters": [each]}} for path, each in lists.items()})
+    cli = caller(project, api, tmp_path)
+    api.say({"items": ROWS[:10], "paging": {"resume_at": "c10"}})
+    cli.error("events", "list", "--all", code="incomplete_list")
+    api.say(lambda seen: {"items": (rows := by_offset("start")(seen)), "count": len(rows)})
+    for name in ("mails", "notes"):
+        assert cli.result(name, "list", "--all")["items"] == ROWS
+
+
 def test_a_typo_in_a_key_of_api_toml_gives_no_short_list(generate, project, api, tmp_path):
     api.say({"events": ROWS[:10], "paging": {"resume_at": "10"}})
     for setting, code in {
@@ -570,7 +586,7 @@ def test_a_mistake_in_api_toml_is_named_and_nothing_is_written(generate, project
         '["GET /rows/{group}/odds"]\npagination = false': '["GET /rows/{group}/odds"] matches no',
         '["DELETE /rows/{id}/odd"]\npagination = { page = "n" }': "changes data",
         '["GET /rows/{group}/odd"]\npaging = false': "unknown key `paging`",
-        "pagination = false": "`pagination` must be a table",
+        "pagination = false": "`pagination` is no known key",
         "[GET /rows]": "line 1",
         ENTRY % '{ page = "m" }': "no parameter `m`",
         ENTRY % '{ page = "n", offset = "n" }': "both `offset` and `page`",

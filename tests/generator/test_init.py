@@ -14,6 +14,7 @@ from mkcmd_agent.runtime.core import Context
 from support import BIN, IS_WINDOWS, Project, posix_only, snapshot, succeed, write_tree
 
 OWN_FILES = """
+    .gitattributes .github/workflows/ci.yml
     .gitignore AGENTS.md CLAUDE.md README.md pyproject.toml src/my_cli/__init__.py
     src/my_cli/__main__.py src/my_cli/commands/__init__.py src/my_cli/commands/hello.py
     tests/conftest.py tests/test_hello.py
@@ -212,6 +213,7 @@ def test_something_in_the_way(mkcmd, tmp_path, prepare, code, dry_run):
 @pytest.mark.filterwarnings("ignore")
 def test_a_render_error_leaves_the_folder_as_it_was(tmp_path, monkeypatch):
     write_tree(tmp_path, {"old/a": "mine", "bad/a.jinja": "new", "bad/z.jinja": "{{ 1 / 0 }}"})
+    write_tree(tmp_path, {"bad/parts/guide.md": ""})
     monkeypatch.setattr(template, "TEMPLATE", tmp_path / "bad")
     before, folder = snapshot(tmp_path), tmp_path / "missing/../old"
     with pytest.raises(ZeroDivisionError):
@@ -241,5 +243,6 @@ def test_a_failed_install_keeps_the_project(mkcmd, tmp_path):
 def test_only_init_imports_copier(mkcmd, project, words):
     done = mkcmd(*words.split(), cwd=project.root, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert done.returncode == 0 and " typer\n" in done.stderr
-    assert not re.search(r" (copier|rich|jinja2)\n", done.stderr)
+    assert not re.search(r" (copier|rich)\n", done.stderr)
+    assert words == "upgrade" or " jinja2\n" not in done.stderr  # it renders AGENTS.md
     assert words != "describe" or " pydantic\n" not in done.stderr  # Typer converts values with it

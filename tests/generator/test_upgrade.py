@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from mkcmd_agent import __version__
+from mkcmd_agent.codegen.marked_text import BEGIN, END, marked, marked_part
 from mkcmd_agent.project.runtime_files import shipped, stamped
 from support import BIN, snapshot, succeed
 
@@ -104,3 +105,26 @@ def test_a_deleted_surface_stays_deleted(mkcmd, old):
 def test_no_downgrade(mkcmd, project, current):
     (project.source / "core.py").write_bytes(stamped("core.py", current["core.py"], "0.10.0"))
     mkcmd.error("upgrade", "--dir", project.root, "--force", code="runtime_newer")
+
+
+def test_the_marked_part_of_the_guide_is_kept_current_and_no_edit_is_lost(mkcmd, project):
+    file = project.root / "AGENTS.md"
+    current = file.read_text("utf-8")
+    part = marked_part(current)
+    before, after = "# Mine, é\n", "\nMore of mine.\n"
+    wanted = before + current[part.start : part.end] + after
+    for stale in (marked("What was true once.", "upgrade"), f"{BEGIN}\n{END}"):
+        file.write_bytes((before + stale + after).replace("\n", "\r\n").encode("utf-8-sig"))
+        assert mkcmd.result("upgrade", "--dir", project.root)["files"] == ["AGENTS.md"]
+        assert file.read_bytes() == wanted.replace("\n", "\r\n").encode("utf-8-sig")
+    file.write_text(edited := wanted.replace("## Subcommands", "## My rule"), "utf-8")
+    result = mkcmd.result("upgrade", "--dir", project.root)
+    assert file.read_text("utf-8") == edited and "You have edited" in result["notes"][0]
+    (backup,) = mkcmd.result("upgrade", "--dir", project.root, "--force")["backups"]
+    assert (project.root / backup).read_text("utf-8") == edited
+    assert file.read_text("utf-8") == wanted
+
+
+def test_it_prints_the_steps_since_the_projects_version(mkcmd, old):
+    assert "What to do: run `mkcmd-agent openapi` again" in mkcmd("upgrade", cwd=old.root).stdout
+    assert mkcmd.result("upgrade", cwd=old.root)["steps"] == []

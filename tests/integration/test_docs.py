@@ -7,8 +7,10 @@ import shutil
 import sys
 
 import pytest
+import yaml
 
-from support import BIN, ENV, REPO, Project, mypy_cache, run, succeed, write_tree
+from mkcmd_agent.codegen.reference import reference_page
+from support import BIN, ENV, REPO, Project, mypy_cache, need, run, succeed, write_tree
 
 PAGES = [REPO / "README.md", *sorted(REPO.glob("docs/*.md"))]
 TUTORIAL, INDEX = REPO / "docs/tutorial.md", REPO / "docs/README.md"
@@ -106,6 +108,18 @@ def test_a_projects_own_pages(project, mkcmd):
         succeed(project.root / ".venv/bin/my-cli", *line.split(), cwd=project.root)
 
 
+@pytest.mark.slow
+def test_a_projects_workflow(project):
+    actionlint = shutil.which("actionlint", path=f"{REPO}/.venv/actionlint/bin:{ENV['PATH']}")
+    need(actionlint, "actionlint")
+    workflow = project.root / ".github/workflows/ci.yml"
+    succeed(actionlint, workflow)
+    steps = yaml.safe_load(workflow.read_text())["jobs"]["check"]["steps"]
+    env = {"MYPY_CACHE_DIR": mypy_cache(), "PATH": f"{BIN}:{ENV['PATH']}"}
+    printed = [succeed("sh", "-ec", s["run"], cwd=project.root, env=env) for s in steps[2:]]
+    assert " passed" in printed[-1]
+
+
 def test_the_examples_page(clone, tmp_path):
     succeed("git", "clone", clone, tmp_path / "clone")
     ((_, block),) = blocks((REPO / "examples/tracker/README.md").read_text())
@@ -121,13 +135,19 @@ def test_the_generators_own_examples(mkcmd, project):
             assert mkcmd.json(*shlex.split(example)[1:], cwd=project.root)["ok"], example
 
 
-def test_the_reference_is_current(tmp_path):
-    succeed(sys.executable, REPO / "scripts/write_reference.py", tmp_path / "page")
-    assert (tmp_path / "page").read_text() == (REPO / "docs/reference.md").read_text()
+def test_the_reference_is_current(mkcmd, request):
+    page = reference_page("mkcmd-agent", mkcmd.describe()["commands"], {})
+    if request.config.getoption("--update-reference"):
+        (REPO / "docs/reference.md").write_text(page, "utf-8")
+    assert page == (REPO / "docs/reference.md").read_text("utf-8")
 
 
 def test_every_page_is_listed_and_every_link_leads_somewhere():
     for page in [*PAGES, REPO / "AGENTS.md", REPO / "CHANGELOG.md"]:
-        for link in re.findall(r"\]\(([^)#]+)", page.read_text()):
-            assert (page.parent / link).exists(), (page, link)
+        for link, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / link if link else page
+            assert target.exists(), (page, link)
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else [""]
+            anchors = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+            assert anchor in anchors, (page, link, anchor)
     assert all(f"({page.name})" in INDEX.read_text() for page in PAGES[1:] if page != INDEX)

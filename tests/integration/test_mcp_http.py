@@ -26,6 +26,10 @@ RUN_CODE = """
 COMMANDS = {
     "do": RUN_CODE % "",
     "beside": RUN_CODE % "concurrent=True",
+    "as-user": """
+        def run(code: str, token: Annotated[str, Param(env="API_TOKEN", secret=True)]) -> Any:
+            exec(code, dict(globals()))
+    """,
     "cat": "def run(files: dict[str, list[Path]]) -> int: return 1",
     "whoami": """
         os.environ["API_TOKEN"] = "from-a-dotenv-file"
@@ -126,6 +130,18 @@ def test_a_secret_comes_from_each_request_and_is_then_forgotten(shared):
         assert not re.search("adas|bobs|the-servers", known)
 
 
+def test_a_secret_stays_hidden_while_a_thread_of_its_call_runs(shared):
+    start = "import threading; sys.go = threading.Event()\n"
+    start += "def late(): sys.go.wait(); print('late', 'adas-own-' + 'long-token', flush=True)\n"
+    start += "sys.late = threading.Thread(target=late); sys.late.start()"
+    shared.result("as_user", {"X-Api-Token": "adas-own-long-token"}, code=start)
+    shared.result("do", code="")
+    shared.result("do", code="sys.go.set(); sys.late.join()")
+    wait_until(lambda: b"late ***\n" in shared.log)
+    known = "from my_cli import core; result = str(core.known_secrets.values)[::-1]"
+    assert "adas" not in shared.result("do", code=known)[::-1]
+
+
 def test_results_come_whole_up_to_a_limit_and_progress_comes_as_events(shared):
     assert shared.result("do", code="result = 'x' * 10**7") == "x" * 10**7
     assert shared.error("do", code="result = 'x' * 2**24")["code"] == "result_too_large"
@@ -159,10 +175,12 @@ def test_concurrent_writes_run_side_by_side_and_a_full_queue_is_refused(server, 
             assert response.status == 200
 
 
-def test_sigterm_lets_a_running_call_finish(server, tmp_path):
+@pytest.mark.parametrize("signal", ["-TERM", "-HUP"])
+def test_a_signal_lets_a_running_call_finish(server, tmp_path, signal):
     with closing(server.send(*tool_request("do", {"code": f"{READY}{WAIT}result = 1"}))) as call:
         worker = child_pid(tmp_path / "pid")
-        subprocess.run(["kill", str(worker), str(server.process.pid)], check=True)
+        subprocess.run(["kill", str(worker)], check=True)
+        subprocess.run(["kill", signal, str(server.process.pid)], check=True)
         wait_until(lambda: not is_listening(server.port))
         (tmp_path / "go").touch()
         assert json.load(call.getresponse())["result"]["structuredContent"] == {"result": 1}
@@ -182,7 +200,8 @@ def test_clients_that_stall_hold_up_no_other_and_no_stop(server):
         assert server.result("do", code="result = 1") == 1
         long = tool_request("do", {"code": "time.sleep(16)"})
         with closing(server.send(*long)) as call, call.getresponse() as response:
-            assert response.read().startswith(b":\n\nevent: message\n")
+            assert response.headers["Content-Type"] == "application/json"
+            assert response.read().startswith(b' {"jsonrpc"')
         assert stalled.getresponse().status == 408
         server.process.terminate()
         assert server.process.wait(60) == 0

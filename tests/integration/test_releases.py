@@ -56,6 +56,10 @@ def test_it_upgrades_and_stays_green(stored, mkcmd, tmp_path):
     assert all(
         name.startswith(("src/tracker/core.py", "src/tracker/surfaces/")) for name in changed
     )
+    assert list(dict.fromkeys(step["version"] for step in result["steps"])) == [
+        version for version in [*RELEASES, __version__] if version > stored.version
+    ]
+    assert "AGENTS.md has no marks" in result["notes"][0]
     project.assert_green()
     found = mkcmd.result("check", "--against", "released.json", cwd=project.root)["findings"]
     assert [each["code"] for each in found] == ["not_implemented"]

@@ -212,15 +212,19 @@ def test_the_flags_of_groups_setups_reach_the_server_unless_two_have_them(projec
     show = "from my_cli.commands.a import Site\ndef run(site: Site) -> str: return site.url"
     project.define({"a show": show, "b = b/index.py": show})
     shared = "from my_cli.commands.a import connect"
-    write_tree(project.commands, {"a/__init__.py": setup("A_URL"), "b/__init__.py": shared})
+    write_tree(
+        project.commands,
+        {"a/__init__.py": setup("A_URL", "region: str = ''"), "b/__init__.py": shared},
+    )
     with project.serve("--url", "x") as server:
         assert server.result("a_show") == server.result("b") == "x"
-    assert '"--url=x"' in project("mcp", "config", "--host", "cursor", "--url", "x").stdout
+    config = ["mcp", "config", "--host", "cursor"]
+    assert '"--region=x"' in project(*config, "--region", "x").stdout
+    assert "your setup" in project.error(*config, "--url", "https://api.example")["message"]
     assert "--url" in project("mcp", "serve", "--help").stdout
     project.define({"a show": show, "c = c/index.py": "def run(): ..."})
     write_tree(project.commands, {"c/__init__.py": setup("C_URL")})
-    for words in (["serve"], ["config", "--host", "cursor"]):
-        assert "A_URL and C_URL" in project.error("mcp", *words, "--url", "x")["hint"]
+    assert "A_URL and C_URL" in project.error("mcp", "serve", "--url", "x")["hint"]
 
 
 def test_a_once_setup_takes_nothing_that_differs_from_call_to_call(project):

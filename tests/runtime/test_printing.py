@@ -157,6 +157,20 @@ def test_a_thread_that_outlives_its_command_prints_to_no_other_result(lab):
         assert server.result("log", code=second) == "2\n"
 
 
+def test_nor_does_an_earlier_job_of_a_pool_that_both_calls_use(lab):
+    first = """
+import threading, concurrent.futures
+sys.go, sys.busy = threading.Event(), threading.Event()
+sys.pool = concurrent.futures.ThreadPoolExecutor(1)
+sys.pool.submit(lambda: (sys.busy.set(), sys.go.wait(), print('a'), sys.stdout.buffer.write(b'b')))
+sys.busy.wait()
+"""
+    with lab.serve() as server:
+        assert server.result("log", code=first) is None
+        second = "sys.go.set(); sys.pool.submit(print, 'mine').result()"
+        assert server.result("log", code=second) == "mine\n"
+
+
 def test_a_command_may_detach_stdout(lab):
     code = "import io; sys.stdout = io.TextIOWrapper(sys.stdout.detach(), newline=''); print('x')"
     assert (lab("log", code).stdout, lab.result("log", code)) == ("x\n", "x\n")

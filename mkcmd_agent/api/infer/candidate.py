@@ -73,7 +73,8 @@ class Candidate(NamedTuple):
         """Whether it has a name such as `start`, which may also mean other things."""
         is_known = self.words <= (START_WORDS | KNOWN_WORDS) - {"id"}
         has_word = bool(self.words & START_WORDS) and is_known
-        return has_word and self.is_number and not self.mentions(TIME_PROSE)
+        is_number = self.is_number or self.mentions(r"\boffset\b")  # some declare all as strings
+        return has_word and is_number and not self.mentions(TIME_PROSE)
 
     def is_page_number(self) -> bool:
         has_word = self.words & {"page", "p", "pg"} and self.words <= PAGE_WORDS

@@ -38,6 +38,7 @@ class ReplyReader:
         self.operation = operation_words.operation
         self.candidates, self.setting = candidates, setting.pagination
         self.effect = setting.effect
+        self.item_keys: list[str] = []  # those that the document declares for a list's items
 
     def fill(self, endpoint: Endpoint) -> None:
         try:
@@ -71,6 +72,7 @@ class ReplyReader:
         is_array = not endpoint.is_list and self.schemas.kinds(schema) == {"array"}
         if endpoint.is_list or is_array:
             item = self.schemas.items(schema) if is_array else schema
+            self.item_keys = list(self.schemas.fields(item).schemas)
             endpoint.columns = columns_of(self.schemas, item, self.operation.path)
         if keys := self.keys_of(self.schemas.items(schema) if is_array else schema):
             opening = "Each item has" if endpoint.is_list or is_array else "The result has"
@@ -131,6 +133,8 @@ class ReplyReader:
             has_bytes = any(map(is_binary, self.schemas.values(content[kind].get("schema"))))
             if has_bytes or not re.match(TEXT_TYPES, bare_media_type(kind)):
                 return True
+        if endpoint.method == "GET" and words_in(self.operation.id)[:1] == ["download"]:
+            return not any(map(is_stream_type, content))
         if endpoint.method != "GET" or not all(map(may_be_json, content)):
             return False
         only_redirects = not content and "302" in self.operation.statuses()

@@ -82,6 +82,10 @@ class DocumentImport:
         kept |= adopted
         excluded = {key: kept.pop(key) for key in self.api.excluded & kept.keys()}
         gone = self.release_old_names(kept) + self.drop_modules(excluded)
+        for key, entry in excluded.items():
+            if entry["route"] in self.registered:
+                file = self.project.module_file(entry["route"])
+                self.refuse_edited("`exclude` matches", file, key)
         routes = self.free_routes(kept | lost | excluded, gone)
         gone += self.drop_modules(lost)
         self.state["operations"] = kept | lost | excluded
@@ -100,6 +104,7 @@ class DocumentImport:
         self.plan_groups(gone)
         self.plan_setup_and_test()
         self.files.plan_writes()
+        self.refuse_effects_that_cannot_apply()
         self.attach_setup()
         self.patch_registry(sorted(self.all_routes() - self.registered), gone)
         self.files.write_if_changed(self.state_file, state_bytes(self.state))
@@ -130,6 +135,21 @@ class DocumentImport:
                 hint = "Rename it by hand and remove its `name`, or add --force to replace it."
                 raise self.api.settings.invalid(f'["{key}"] renames {file}, which you edited', hint)
         return routes
+
+    def refuse_edited(self, setting: str, file: str, key: str) -> None:
+        hint = f"Make that change to {key} by hand, or add --force to give up your edit."
+        raise self.api.settings.invalid(f"{setting} {file}, which you edited", hint)
+
+    def refuse_effects_that_cannot_apply(self) -> None:
+        """An edited module stays as it is, so it must not be less careful than api.toml says."""
+        for route, (named, _) in self.commands.items():
+            key, file = str(named.operation), self.file_of(route)
+            if file in self.files.edited and key in self.api.entries:
+                effect, source = self.api.entries[key].effect, self.plan.read(file) or b""
+                if (effect == "destroy" and b"destructive=True" not in source) or (
+                    effect == "write" and b"read_only=True" in source
+                ):
+                    self.refuse_edited("an `effect` cannot reach", file, key)
 
     def plan_any_request(self, routes: Routes) -> None:
         """Plan the `api` command, unless the owner has removed it, or has that name in use."""

@@ -98,8 +98,10 @@ class Pager:
         self.items_before = self.scheme.items_before(page) if self.scheme else items_before(page)
         while True:
             self.keep(page)
-            if collected.total is not None and self.is_total_reached() and self.layout.total:
-                return None  # api.toml vouches for that total
+            if self.layout.total and self.is_total_reached():
+                # api.toml vouches for that total. But it may have named the size of one page.
+                if collected.pages > 1 or not (self.scheme and self.scheme.counts_items):
+                    return None
             previous, step = step, self.step_after(page, step)
             if step is None and previous is None and isinstance(self.scheme, ByCursor):
                 if other := self.scheme.replacement(page, self.probe):

@@ -290,7 +290,8 @@ class ByCursor(Scheme):
         if cursor_rank(key.split("."), self.name) in (3, 4):
             return not may_hide_a_cursor(page)  # that key may only echo the request
         # An outdated document, or a typo in api.toml, may name the wrong key.
-        if has_a_lookalike(page, key):
+        is_header = "-" in key
+        if has_a_lookalike(page, key) or (is_header and may_hide_a_cursor(page)):
             return False
         filled = [
             p for p, value in page.facts.items() if value and words_in_name(p[-1]) & OPAQUE_WORDS

@@ -11,24 +11,25 @@ if TYPE_CHECKING:
 
 MAX_COLUMNS, MIN_COLUMNS = 6, 4
 SAMPLE_SIZE = 100  # rows
-PERSON = "(user|author|owner|actor|creator|assignee|createdby|uploader|sender)"
+PERSON = "(user|author|owner|actor|creator|assignee|createdby|uploader|sender|from)"
 # A table has one column for each role, in this order: the first of its patterns that a key matches.
 # Patterns ignore case, `_` and `-`. NOUN is what a row is, as in `order_id` and `order_name`.
 ROLES = [
     "number iid id gid uid uuid NOUNid pk sha key code index .*[a-z]id",
-    "title login fullname name NOUN(name)? username displayname tagname subject(.title)?"
-    " summary label filename path slug email commit.message message question text ref [a-z]+name"
+    "title subject(.title)? login fullname name NOUN(name)? username displayname tagname summary"
+    " label filename path slug email commit.message message question text ref key [a-z]+name"
     f" (?!{PERSON})[a-z]+[.](name|title)",
     "state state.(type|name) statetype status status.(name|phase) conclusion phase severity level"
     " visibility private (is)?(active|enabled|paused|draft|done|completed|archived|unread)",
     f"{PERSON}(.login|.username|.name|name)? commit.author.name email",
     "labels.name tags? type kind category role price amount total size version language event"
     " tagname (stars|stargazers)(count)?",
-    "description body content comment note",
+    "description message value body content comment note",
     "(last)?(updated|modified)(at|on|time|date)? start(ed)?(at|time) (published|enqueued)at"
     " commit.author.date created(at|on|time|date)? date time timestamp",
 ]
 SECRET_KEY = r"password|secret|token|apikey|privatekey|salt"
+TIME_KEY = r"(?i)(created|updated|modified)(_?at)?$"
 DULL_KEY = r"(url|uri|href|link|etag|html|id|ids|hash|resourcetype)$|^_"
 
 
@@ -36,7 +37,8 @@ def choose_columns(paths: Collection[str], noun: str = "") -> list[str]:
     """Choose up to six of the dotted paths at which a row has a single value, or a list of them."""
     top = [path for path in paths if "." not in path]
     if len(top) == len(paths) <= MAX_COLUMNS:
-        return top
+        # A narrow terminal drops the last columns.
+        return sorted(top, key=lambda path: bool(re.match(TIME_KEY, path)))
     plain = {re.sub(r"[_ -]", "", path.lower()): path for path in reversed(list(paths))}
     plain = {key: plain[key] for key in reversed(plain) if not re.search(SECRET_KEY, key)}
     if "title" not in plain and "id" in plain:  # then a number is a quantity, not what people cite

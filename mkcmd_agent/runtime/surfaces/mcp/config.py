@@ -94,6 +94,11 @@ def http_entry(ctx: CallContext, host: str, url: str, pairs: list[str]) -> dict[
     if not url.startswith(("http://", "https://")) or "@" in url.split("/")[2]:
         hint = "Give the server's endpoint, with no login: https://example.com/mcp."
         raise UsageError("Invalid value for --url.", hint)
+    if not url.rstrip("/").endswith("/mcp"):
+        flags = (flag for record in ctx.app.catalog.listing().records for flag in record["flags"])
+        if any(flag["name"] == "--url" and "shared" in flag for flag in flags):
+            message = "This --url is the MCP server's, which ends in /mcp, not that of your setup."
+            raise UsageError(message, "Set the setup's through its environment variable instead.")
     if ctx.forwarded or "root" in ctx.given:
         raise UsageError("With --url, the server has its own flags.", "Give them to `mcp serve`.")
     token, secrets = f"{ctx.app.env_prefix}_MCP_TOKEN", parse_secret_headers(pairs)

@@ -1,4 +1,4 @@
-"""Keeping what an earlier call's threads and tasks print out of this call's result."""
+"""The threads and tasks that outlive their call, and keeping their prints out of later results."""
 
 from __future__ import annotations
 
@@ -9,46 +9,66 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from asyncio import Runner
     from collections.abc import Iterator
+    from types import FrameType
+    from typing import Any
 
-POOLS = ("concurrent.", "multiprocessing.", "anyio.")  # their threads may work for this call
+POOLS = ("concurrent.futures.", "multiprocessing.pool", "anyio.")
+
+
+def background_work(runner: Runner | None) -> set[object]:
+    """Return the tasks that are running, and for each busy thread the frame of its job."""
+    work: set[object] = set()
+    if runner:
+        work |= sys.modules["asyncio"].all_tasks(runner.get_loop())
+    threading = sys.modules.get("threading")
+    if threading and threading.active_count() > 1:
+        frames = sys._current_frames()
+        others = set(threading.enumerate()) - {threading.main_thread()}
+        work |= {job_of(frames.get(thread.ident)) for thread in others} - {None}
+    return work
+
+
+def job_of(frame: FrameType | None) -> FrameType | None:
+    """Return the outermost frame of a thread's own code. An idle thread of a pool has none."""
+    job = None
+    while frame:
+        module = str(frame.f_globals.get("__name__"))
+        if module not in ("threading", "queue") and not module.startswith(POOLS):
+            job = frame
+        frame = frame.f_back
+    return job
 
 
 @contextmanager
 def earlier_work_prints_to_stderr(runner: Runner | None) -> Iterator[None]:
-    threads, tasks = earlier_threads(), set()
-    if runner:
-        import asyncio
-
-        loop = runner.get_loop()
-        tasks = asyncio.all_tasks(loop)
-    if not threads and not tasks:
+    earlier = background_work(runner)
+    if not earlier:
         yield
         return
     from _thread import get_ident
 
-    stdout, write_to_stdout, this_thread = sys.stdout, sys.stdout.write, get_ident()
+    stdout, this_thread = sys.stdout, get_ident()
+    write_text, write_bytes = stdout.write, stdout.buffer.write
 
-    def write(text: str) -> int:
-        if get_ident() == this_thread:
-            is_earlier = bool(tasks) and asyncio.current_task(loop) in tasks
-        else:
-            is_earlier = bool(threads) and sys.modules["threading"].current_thread() in threads
-        return sys.stderr.write(text) if is_earlier else write_to_stdout(text)
+    def is_earlier() -> bool:
+        if get_ident() != this_thread:
+            return job_of(sys._getframe()) in earlier
+        return bool(runner and sys.modules["asyncio"].current_task(runner.get_loop()) in earlier)
 
-    vars(stdout)["write"] = write
+    def route_text(text: str) -> int:
+        if is_earlier():
+            return sys.stderr.write(text)
+        count = write_text(text)
+        stdout.flush()  # or an earlier thread's flush would pass it off as its own
+        return count
+
+    def route_bytes(data: Any) -> int:
+        return (sys.stderr.buffer.write if is_earlier() else write_bytes)(data)
+
+    patched = [vars(stdout), vars(stdout.buffer)]
+    patched[0]["write"], patched[1]["write"] = route_text, route_bytes
     try:
         yield
     finally:
-        del vars(stdout)["write"]
-
-
-def earlier_threads() -> set[object]:
-    threading = sys.modules.get("threading")
-    if threading is None:
-        return set()
-    others = set(threading.enumerate()) - {threading.main_thread()}
-    return {thread for thread in others if not module_of(thread).startswith(POOLS)}
-
-
-def module_of(thread: object) -> str:
-    return str(getattr(getattr(thread, "_target", None) or thread, "__module__", ""))
+        for attributes in patched:
+            del attributes["write"]

@@ -26,7 +26,7 @@ from contextlib import suppress
 
 from ... import core
 from ...core import CallContext, Cancellation, dump_json
-from .earlier_work import earlier_work_prints_to_stderr
+from .earlier_work import background_work, earlier_work_prints_to_stderr
 from .lifespan import Lifespan
 from .results import ResultEncoder
 from .wire import GRACE_SECONDS, KILL, RETIRE, REUSE_FOR_ANY, REUSE_FOR_SAME, utf8_json
@@ -122,6 +122,7 @@ class Worker:
         self.cancellations, self.lifeline = map(adopt_descriptor, pipes.split())
         self.settings, self.is_main = pickle.load(jobs)
         self.lifespan = Lifespan(self.note_lasting_state)
+        self.secrets_in_use: list[tuple[set[str], set[object]]] = []  # with the work that has them
         self.lasting_secrets: set[str] = set()  # the others are forgotten after each call
         self.has_earlier_children = False  # such as a browser, which a cancellation must spare
         self.event_loop = ctx.event_loop  # one for all calls
@@ -186,6 +187,8 @@ class Worker:
     def serve(self, number: int, wants_progress: bool, call: Call) -> tuple[str, bytes, str]:
         """Run one job, and return the message that reports its outcome."""
         ctx = WorkerContext(self, number, wants_progress)
+        secrets = set(call[-1].values())
+        earlier_work = background_work(self.event_loop.runner) if secrets else set()
         try:
             try:
                 self.reset()
@@ -204,7 +207,17 @@ class Worker:
             if ctx.printed:
                 ctx.printed.close()
             if self.settings.has_many_callers or not self.is_main:
-                core.known_secrets.keep_only(self.lasting_secrets - set(call[-1].values()))
+                self.forget_secrets(secrets, earlier_work)
+
+    def forget_secrets(self, secrets: set[str], earlier_work: set[object]) -> None:
+        """Forget each caller's secrets, once no thread or task of their call could log them."""
+        waiting = self.secrets_in_use
+        callers_secrets = secrets.union(*(values for values, _ in waiting))
+        work = background_work(self.event_loop.runner) if callers_secrets else set()
+        waiting.append((secrets, work - earlier_work))
+        waiting[:] = [(values, own) for values, own in waiting if values and own & work]
+        lasting = self.lasting_secrets - callers_secrets
+        core.known_secrets.keep_only(lasting.union(*(values for values, _ in waiting)))
 
     def reuse_policy(self, ctx: WorkerContext, *, has_failed: bool) -> str:
         """Decide whether this process may run more calls.

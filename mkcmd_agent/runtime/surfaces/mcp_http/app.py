@@ -23,6 +23,7 @@ KEEP_ALIVE_SECONDS = 15  # proxies drop a response that is silent for a minute
 WATCH_AFTER_SECONDS = 0.02  # a quicker call is spared the task that watches for a hang-up
 EVENT_STREAM = {"content-type": "text/event-stream", "x-accel-buffering": "no"}
 EVENT_STREAM |= {"cache-control": "no-store"}
+SLOW_JSON = EVENT_STREAM | {"content-type": "application/json"}
 SINGLE_HEADERS = {
     "host",
     "origin",
@@ -61,8 +62,9 @@ class McpApp:
             return await respond(send, refusal.status, text.encode(), extra)
         exchange = Exchange(self.service, headers, self.guards.secrets_in(headers))
         exchange.start(body)
+        may_stream = b"progressToken" in body and "text/event-stream" in headers.get("accept", "")
         del body
-        await Response(exchange, receive, send).run()
+        await Response(exchange, receive, send, may_stream=may_stream).run()
 
     def read_headers(self, pairs: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
         headers: dict[str, str] = {}
@@ -109,12 +111,16 @@ async def respond(send: Send, status: int, body: bytes, more: dict[str, str] | N
 
 
 class Response:
-    """One JSON reply, or else an event stream, once there is progress or the call takes long."""
+    """One JSON reply, or else an event stream if there is progress.
 
-    def __init__(self, exchange: Exchange, receive: Receive, send: Send) -> None:
+    JSON is preferred, as some clients limit the size of an event. Spaces keep a slow reply alive.
+    """
+
+    def __init__(
+        self, exchange: Exchange, receive: Receive, send: Send, *, may_stream: bool
+    ) -> None:
         self.exchange, self.receive, self.send = exchange, receive, send
-        self.may_stream = "text/event-stream" in exchange.headers.get("accept", "")
-        self.is_streaming = False
+        self.may_stream, self.is_streaming = may_stream, False
         self.watcher: asyncio.Task[None] | None = None
         self.timer = exchange.loop.call_later(WATCH_AFTER_SECONDS, self.start_watching)
 
@@ -135,7 +141,7 @@ class Response:
     async def run(self) -> None:
         try:
             while (event := await self.exchange.events.get())[0] == "notice":
-                if self.may_stream:
+                if self.may_stream or event[1] is None:
                     await self.send_event(event[1], is_last=False)
         finally:
             self.timer.cancel()
@@ -154,6 +160,8 @@ class Response:
     async def send_event(self, text: str | None, *, is_last: bool) -> None:
         if not self.is_streaming:
             self.is_streaming = True
-            await start_response(self.send, 200, EVENT_STREAM)
-        data = b":\n\n" if text is None else b"event: message\ndata: %s\n\n" % utf8_json(text)
+            await start_response(self.send, 200, EVENT_STREAM if self.may_stream else SLOW_JSON)
+        data = b" " if text is None else utf8_json(text)
+        if self.may_stream:
+            data = b":\n\n" if text is None else b"event: message\ndata: %s\n\n" % data
         await self.send({"type": "http.response.body", "body": data, "more_body": not is_last})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+import signal
 import socket
 import sys
 
@@ -53,6 +54,8 @@ def serve(service: Service, address: str, token: str | None, extra_hosts: list[s
             server.run([listener])
         finally:
             service.close()
+    if server.has_dropped_calls:
+        raise CliError("The server was stopped before its calls had ended.", code="interrupted")
 
 
 def parse_address(address: str) -> tuple[str, int]:
@@ -87,6 +90,7 @@ def stop_gently(server: Any, service: Service) -> None:
 
     def handle_exit(*_: object) -> None:
         server.force_exit, server.should_exit = server.should_exit, True
+        server.has_dropped_calls |= bool(server.force_exit and service.pool.unfinished)
 
     async def shutdown(sockets: object = None) -> None:
         for each in server.servers:
@@ -100,4 +104,6 @@ def stop_gently(server: Any, service: Service) -> None:
                 for connection in list(server.server_state.connections):
                     connection.transport.abort()
 
-    server.handle_exit, server.shutdown = handle_exit, shutdown
+    server.handle_exit, server.shutdown, server.has_dropped_calls = handle_exit, shutdown, False
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, handle_exit)  # uvicorn takes only SIGINT and SIGTERM
