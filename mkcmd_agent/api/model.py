@@ -52,11 +52,6 @@ class ValueType:
     def contains(self, kind: Kind) -> bool:
         return any(each.kind == kind for each in self.walk())
 
-    @property
-    def first_kind(self) -> Kind:
-        """Its kind; for a union, the kind of the first member."""
-        return self.members[0].kind if self.kind == "union" else self.kind
-
 
 ANY, TEXT, FILE = ValueType("any"), ValueType("text"), ValueType("file")
 PASSWORD = ValueType("password")

@@ -37,7 +37,7 @@ def guide_text(project: Project) -> str:
     from jinja2 import Template
 
     source = (TEMPLATE / "parts/guide.md").read_text("utf-8")
-    return Template(source).render(names_in(project))
+    return str(Template(source).render(names_in(project)))
 
 
 def names_in(project: Project) -> dict[str, object]:

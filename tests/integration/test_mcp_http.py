@@ -114,7 +114,9 @@ def test_a_body_past_the_limit_with_no_length(shared):
 
 
 def test_with_no_root_no_path_is_taken(shared, server):
-    assert shared.tools() == ["hello", "do", "beside", "whoami"] and "cat" in server.tools()
+    assert (
+        shared.tools() == ["hello", "do", "beside", "as_user", "whoami"] and "cat" in server.tools()
+    )
     assert shared.error("do", code="ctx.path('README.md')")["code"] == "outside_root"
     assert server.error("cat", files={"a": ["../x"]})["code"] == "outside_root"
 

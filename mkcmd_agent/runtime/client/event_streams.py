@@ -33,19 +33,21 @@ def stream_items(response: HTTPResponse, *, limit_total: bool) -> Iterator[Any]:
     """Yield each item as soon as it has arrived. The size limit is for each, or for the total."""
     media_type = bare_media_type(response.headers.get("Content-Type"))
     if media_type == EVENT_STREAM:
-        yield from events_in(split_body(response, b"\r\n|\n|\r", limit_total), response.status)
+        lines = split_body(response, b"\r\n|\n|\r", limit_total)
+        # The standard for events says to replace bytes that are not UTF-8.
+        yield from events_in((line.decode(errors="replace") for line in lines), response.status)
         return
     separator = rb"\x1e" if media_type.endswith("json-seq") else rb"\n"
     for record in split_body(response, separator, limit_total):
         try:
             if record.strip():
-                yield parse_json(record)
+                yield parse_json(record.decode())
         except ValueError as error:
             raise UnreadableReply(f"an item is cut off or is not JSON ({error})") from None
 
 
-def split_body(response: HTTPResponse, separator: bytes, limit_total: bool) -> Iterator[str]:
-    """Yield the texts between the separators of a body, and last whatever follows them."""
+def split_body(response: HTTPResponse, separator: bytes, limit_total: bool) -> Iterator[bytes]:
+    """Yield the bytes between the separators of a body, and last whatever follows them."""
     pending, size, ends_in_return = bytearray(), 0, False
     for chunk in filter(None, body_chunks(response)):
         size += len(chunk)
@@ -54,12 +56,12 @@ def split_body(response: HTTPResponse, separator: bytes, limit_total: bool) -> I
         ends_in_return = chunk.endswith(b"\r")
         *finished, rest = re.split(separator, chunk)
         for ending in finished:
-            yield (pending + ending).decode(errors="replace")
+            yield bytes(pending + ending)
             pending.clear()
         pending += rest
         if (size if limit_total else len(pending)) > MAX_REPLY_BYTES:
             raise too_large_error(response.status)
-    yield pending.decode(errors="replace")
+    yield bytes(pending)
 
 
 def events_in(lines: Iterator[str], status: int) -> Iterator[dict[str, Any]]:
