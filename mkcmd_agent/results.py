@@ -123,6 +123,7 @@ def render_upgraded(result: Upgraded) -> str:
     lines = [f"written: {file}" for file in result["files"]]
     lines += [f"removed: {file}" for file in result["removed"]]
     lines += [f"backed up: {file}" for file in result["backups"]]
+    lines = lines or ["Everything is up to date."]
     versions = f"version: {result['version']}, previous: {result['previous'] or 'unknown'}"
     lines.append(versions + (" (a dry run)" if result["dryRun"] else ""))
     for version in dict.fromkeys(step["version"] for step in result["steps"]):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from mkcmd_agent.codegen.quoting import markdown_text
 from mkcmd_agent.runtime.core import CommandRecord, deprecation_notice, result_keys
 from mkcmd_agent.runtime.core.cli.help import global_rows, help_row, rows_with_fields
-from mkcmd_agent.runtime.core.describe.records import argument_records, shown_arguments
+from mkcmd_agent.runtime.core.describe.records import shown_arguments
 
 Rows = Sequence[Sequence[str]]
 ESCAPED_BAR = r"\|"
@@ -45,11 +45,12 @@ def command_blocks(record: CommandRecord) -> Iterator[str]:
     notice = deprecation_notice(record.get("deprecated"))
     yield from map(markdown_text, [record["summary"], *paragraphs, notice])
     yield indented([record["usage"]])
-    own = [each for each in argument_records(record) if "shared" not in each]
+    own = [each for each in record["positionals"] + record["flags"] if "shared" not in each]
+    is_list = (record.get("outputSchema") or {}).get("type") == "array"
     yield table("Argument", rows_with_fields(record, own))
     shared = [each["name"] for each in shown_arguments(record["flags"]) if "shared" in each]
     facts = {
-        "Result keys": result_keys(record),
+        "Keys of each row" if is_list else "Result keys": result_keys(record),
         "[Shared flags](#shared-flags)": shared,
         "[Secrets](#secrets)": [each["name"] for each in record.get("secrets") or ()],
         "[Error codes](#error-codes)": list(record["errors"]),

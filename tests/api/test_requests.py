@@ -428,6 +428,8 @@ def test_streams_are_items(cli, api):
     assert cli.result("events", "get") == [{"event": "add", "data": {"n": 1}}, {"data": "done"}]
     api.say(Reply(200, b'{"n":1}\n{"n":2}', content_type="application/x-ndjson"))
     assert cli.result("lines", "get") == [{"n": 1}, {"n": 2}]
+    api.say(Reply(200, b'{"n":"caf\xe9"}\n', content_type="application/x-ndjson"))
+    assert "not JSON" in cli.json("lines", "get")["error"]["message"]
 
 
 def test_the_debug_trace_hides_secrets(cli, api):

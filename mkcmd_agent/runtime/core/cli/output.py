@@ -16,7 +16,7 @@ from .streams import JsonArray, TabSeparated, TempFileBuffer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable, Iterator, Sequence
 
 
 def with_final_newline(text: str) -> str:
@@ -62,7 +62,7 @@ class TextOutput:
                 return texts
         return [with_final_newline(process_result(self.rendered, result) or "")]
 
-    def write_media(self, items: list[object]) -> list[str]:
+    def write_media(self, items: Sequence[object]) -> list[str]:
         """Write a file's bytes, and the text beside it to stderr. A terminal gets only text."""
         layout, files = self.ctx.layout, [item for item in items if isinstance(item, Media)]
         if files[1:] and not layout.at_terminal:

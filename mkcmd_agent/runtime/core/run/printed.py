@@ -53,7 +53,9 @@ class PrintedText:
         os.dup2(self.descriptor, 1)
         RedactingStream.spares_stdout = True
         PrintedText.holding_pid = os.getpid() if self.is_held else None
-        if sys.platform == "win32":  # an object for a console can write to nothing else
+        # On Windows, an object for a console can write to nothing else.
+        self.needs_own_stream = sys.platform == "win32" and (os.isatty(1) or os.isatty(2))
+        if self.needs_own_stream:
             reopen_stream(1)
             self.stream = sys.stdout
             self.configure("surrogateescape", is_by_line=is_by_line)
@@ -74,7 +76,7 @@ class PrintedText:
             os.dup2(2, 1)
             RedactingStream.spares_stdout = False
             reopen_closed_streams()
-            if sys.platform == "win32":
+            if self.needs_own_stream:
                 reopen_stream(1)
             else:
                 self.configure("backslashreplace", is_by_line=True)
