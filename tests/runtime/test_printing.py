@@ -162,7 +162,10 @@ def test_nor_does_an_earlier_job_of_a_pool_that_both_calls_use(lab):
 import threading, concurrent.futures
 sys.go, sys.busy = threading.Event(), threading.Event()
 sys.pool = concurrent.futures.ThreadPoolExecutor(1)
-sys.pool.submit(lambda: (sys.busy.set(), sys.go.wait(), print('a'), sys.stdout.buffer.write(b'b')))
+def job():
+    sys.busy.set(), sys.go.wait(), print('a'), sys.stdout.buffer.write(b'b')
+    __import__('subprocess').run([sys.executable, '-c', 'print("c")'])
+sys.pool.submit(job)
 sys.busy.wait()
 """
     with lab.serve() as server:

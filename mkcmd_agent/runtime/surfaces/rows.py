@@ -179,6 +179,8 @@ def csv_cells(values: list[Any]) -> list[Any]:
     kinds = set(map(type, values))
     if kinds <= {int, float, type(None)}:
         return values
+    if kinds <= {bool, type(None)}:
+        return list(map({True: "true", False: "false"}.get, values))
     texts = values if kinds == {str} else list(map(cell, values))
     if {text[:1] for text in texts}.isdisjoint(f"{FORMULA_SIGNS} \n"):
         return texts

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+STDOUT_POSITION = 5  # among the arguments of Popen
 POOLS = ("concurrent.futures.", "multiprocessing.pool", "anyio.")
 
 
@@ -46,6 +47,7 @@ def earlier_work_prints_to_stderr(runner: Runner | None) -> Iterator[None]:
         yield
         return
     from _thread import get_ident
+    from subprocess import Popen
 
     stdout, this_thread = sys.stdout, get_ident()
     write_text, write_bytes = stdout.write, stdout.buffer.write
@@ -65,10 +67,18 @@ def earlier_work_prints_to_stderr(runner: Runner | None) -> Iterator[None]:
     def route_bytes(data: Any) -> int:
         return (sys.stderr.buffer.write if is_earlier() else write_bytes)(data)
 
+    def route_child(process: Any, *args: Any, **options: Any) -> None:
+        if is_earlier() and len(args) < STDOUT_POSITION and options.get("stdout") is None:
+            options["stdout"] = 2
+        start_child(process, *args, **options)
+
     patched = [vars(stdout), vars(stdout.buffer)]
+    popen: Any = Popen
+    start_child, popen.__init__ = popen.__init__, route_child
     patched[0]["write"], patched[1]["write"] = route_text, route_bytes
     try:
         yield
     finally:
+        popen.__init__ = start_child
         for attributes in patched:
             del attributes["write"]
