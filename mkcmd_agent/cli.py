@@ -47,6 +47,7 @@ CHECK_ERRORS = {
         "name_taken": "With --package, the script, the subpackage or its test exists.",
         "install_failed": "The project was written, but its environment was not made.",
         "invalid_document": "With --openapi, the file is no OpenAPI document, or is broken.",
+        "invalid_settings": "With --openapi, the folder has an api.toml that cannot be used.",
         **WRITE_ERRORS,
     },
     render=results.render_initialised,
@@ -204,6 +205,7 @@ def openapi(
         **CHECK_ERRORS,
         **SINGLE_ERRORS,
         "install_failed": "There is no .venv, and uv could not get the dependencies.",
+        **WRITE_ERRORS,
     },
     render=results.render_checked,
 )

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 BEGIN, END = "<!-- mkcmd-agent: begin -->", "<!-- mkcmd-agent: end -->"
 MARKED = re.compile(
-    r"<!-- mkcmd-agent: begin\b[^\n]*?-->(.*?)<!-- mkcmd-agent: end(?: (\w+))? -->", re.DOTALL
+    r"(?:^|(?<=\ufeff))<!-- mkcmd-agent: begin\b[^\n]*?-->(.*?)"
+    r"^<!-- mkcmd-agent: end(?: (\w+))? -->",
+    re.DOTALL | re.MULTILINE,
 )
 
 

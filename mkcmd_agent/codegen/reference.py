@@ -18,9 +18,10 @@ def reference_page(program: str, records: list[CommandRecord], groups: dict[str,
     for record in records:
         by_group.setdefault(record["name"].partition(" ")[0], []).append(record)
     blocks = [f"# {markdown_text(program)} reference", indented([f"{program} --help"])]
+    summaries = {record["name"]: record["summary"] for record in records}
     contents = [
-        f"| [{word}](#{word}) | {markdown_text(groups.get(word) or members[0]['summary'])} |"
-        for word, members in by_group.items()
+        f"| [{word}](#{word}) | {markdown_text(summaries.get(word) or groups.get(word, ''))} |"
+        for word in by_group
     ]
     blocks.append("\n".join(["| Command | What it does |", "|---|---|", *contents]))
     for word, members in by_group.items():
@@ -33,7 +34,7 @@ def reference_page(program: str, records: list[CommandRecord], groups: dict[str,
     for title, heading, rows in (
         ("Shared flags", "Flag", list(map(help_row, shown_arguments(shared)))),
         ("Global flags", "Flag", global_rows([])),
-        ("Secrets", "Environment variable", secrets),
+        ("Secret variables", "Environment variable", secrets),
         ("Error codes", "Code", [row for record in records for row in record["errors"].items()]),
     ):
         blocks += [f"## {title}", table(heading, list(dict.fromkeys(rows)))] if rows else []
@@ -52,7 +53,9 @@ def command_blocks(record: CommandRecord) -> Iterator[str]:
     facts = {
         "Keys of each row" if is_list else "Result keys": result_keys(record),
         "[Shared flags](#shared-flags)": shared,
-        "[Secrets](#secrets)": [each["name"] for each in record.get("secrets") or ()],
+        "[Secret variables](#secret-variables)": [
+            each["name"] for each in record.get("secrets") or ()
+        ],
         "[Error codes](#error-codes)": list(record["errors"]),
     }
     lines = [f"- {label}: {', '.join(map(code, names))}" for label, names in facts.items() if names]

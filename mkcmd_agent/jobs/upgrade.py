@@ -103,15 +103,16 @@ def plan_guide(project: Project, plan: Plan, *, force: bool) -> list[str]:
             " and run `mkcmd-agent upgrade` again."
         ]
     text = guide_text(project)
-    if digest(part.text) == digest(text):
+    is_current = digest(part.text) == digest(text)
+    if is_current and not part.is_edited:
         return []
-    if part.is_edited and not force:
+    if part.is_edited and not (force or is_current):
         return [
             f"You have edited the marked part of {file}, so it was left as it is. Move your text"
             " outside the marks, and run `mkcmd-agent upgrade --force`, which makes a backup."
         ]
     new = replaced(old, part, text, "upgrade")
-    plan.write(file, new.encode(errors="surrogateescape"), backup=part.is_edited)
+    plan.write(file, new.encode(errors="surrogateescape"), backup=part.is_edited and not is_current)
     return []
 
 

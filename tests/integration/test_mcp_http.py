@@ -124,6 +124,8 @@ def test_with_no_root_no_path_is_taken(shared, server):
 def test_a_secret_comes_from_each_request_and_is_then_forgotten(shared):
     for headers in ({}, {"X-Api-Token": "${API_TOKEN}"}):
         assert shared.error("whoami", headers)["code"] == "unauthorized"
+    accented = {"X-Api-Token": "voilà".encode().decode("latin-1")}  # its last byte is a space there
+    assert shared.result("whoami", accented)[0] == "àliov"
     for token in ("adas-own-long-token", "bobs"):
         assert shared.result("whoami", {"X-Api-Token": token}) == [token[::-1], "", None]
     code = "from my_cli import core; result = str([core.known_secrets.values, os.environ])[::-1]"

@@ -174,6 +174,13 @@ sys.busy.wait()
         assert server.result("log", code=second) == "mine\n"
 
 
+def test_nor_does_an_earlier_timer(lab):
+    with lab.serve() as server:
+        start = "import threading; sys.timer = threading.Timer(1, print, ['x']); sys.timer.start()"
+        assert server.result("log", code=start) is None
+        assert server.result("log", code="sys.timer.join(); print('mine')") == "mine\n"
+
+
 def test_a_command_may_detach_stdout(lab):
     code = "import io; sys.stdout = io.TextIOWrapper(sys.stdout.detach(), newline=''); print('x')"
     assert (lab("log", code).stdout, lab.result("log", code)) == ("x\n", "x\n")

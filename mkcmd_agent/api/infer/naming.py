@@ -213,7 +213,7 @@ class Routes:
     ) -> str:
         """Return a free route for a name.
 
-        `rival` is the operation that owns the name, if another does.
+        `conflicting` is the operation that owns the name, if another does.
         """
         words = list(self.opening)
         for noun in name.nouns:

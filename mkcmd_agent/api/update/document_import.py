@@ -28,7 +28,7 @@ from mkcmd_agent.codegen.quoting import docstring_line
 from mkcmd_agent.project.environment import setup_steps
 from mkcmd_agent.project.excluded_files import API_STATE_FILE
 from mkcmd_agent.project.layout import Project, shell_line
-from mkcmd_agent.project.modules import keyword_texts
+from mkcmd_agent.project.modules import declared_tool
 from mkcmd_agent.project.registry import Registry
 from mkcmd_agent.results import ByVerb, Imported, Skipped
 from mkcmd_agent.runtime import core
@@ -189,7 +189,7 @@ class DocumentImport:
             shape = shape_of(EarlierModule(source).operation() or "")
             if shape in unrecorded and self.may_have_written(route):
                 adopted[key := unrecorded.pop(shape)] = {"route": route}
-                for tool in keyword_texts(source, "command", "tool"):
+                if tool := declared_tool(source):
                     adopted[key]["tool"] = tool
         return adopted
 

@@ -44,7 +44,7 @@ class CommandLine:
             raise UsageError(f"Unexpected argument: {quote(tokens[1])}.", "Give --version alone.")
         return tokens in (["-v"], ["-V"], ["--version"])
 
-    def leading_words(self, app: App) -> dict[int, str]:
+    def leading_words(self) -> dict[int, str]:
         """Return the words that may name the command, by index, skipping the flags among them."""
         words: dict[int, str] = {}
         index = 0
@@ -54,16 +54,16 @@ class CommandLine:
                 break
             if not looks_like_flag(token):
                 words[index] = token
-            elif app.router.match(list(words.values())).is_final:
+            elif self.app.router.match(list(words.values())).is_final:
                 break
-            elif (width := self.width_of(token, app)) is None:
+            elif (width := self.width_of(token)) is None:
                 break
             else:
                 index += width
             index += 1
         return words
 
-    def width_of(self, token: str, app: App) -> int | None:
+    def width_of(self, token: str) -> int | None:
         """Return how many of the next tokens are the values of a global or shared flag.
 
         Return None for any other flag, which must belong to a command.
@@ -74,7 +74,7 @@ class CommandLine:
             return width
         if self.argv == ["-h"]:
             return 0  # help must work even if the program's setup is broken
-        shared = app.commands.shared_flags(self.argv[: 4 * MAX_ROUTE_WORDS])
+        shared = self.app.commands.shared_flags(self.argv[: 4 * MAX_ROUTE_WORDS])
         if flag in shared:
             return max(shared[flag].width - len(equals), 0)
         widths = {text: spelling.width for text, spelling in shared.items()}
@@ -97,7 +97,7 @@ class CommandLine:
         app = ctx.app
         if app.program.is_single:
             self.add_command_word()
-        words_by_index = self.leading_words(app)
+        words_by_index = self.leading_words()
         words = list(words_by_index.values())
         match = app.router.match(words)
         tokens: list[str | None] = list(self.argv)
@@ -180,7 +180,7 @@ class CommandLine:
             raise UsageError(message, router.suggestion(group, words[-1:]))
         hint = router.help_hint(group)
         for token in tokens:
-            if token == "--" or (looks_like_flag(token) and self.width_of(token, ctx.app) is None):
+            if token == "--" or (looks_like_flag(token) and self.width_of(token) is None):
                 message = f"Expected a command before {quote(token)}."
                 raise UsageError(message, f"A command's flags go after its name. {hint}")
         if tokens:

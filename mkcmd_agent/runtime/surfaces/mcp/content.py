@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 
-from ...core import CliError, dump_json, error_json, exact_number
+from ...core import CliError, dump_json, exact_number
 from .spool import Spool, SpoolFile
+from .wire import error_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def tool_result(
             is_text = text.startswith('"')
             block = f'{{"type":"text","text":{text}}}' if is_text else text_block(structured)
     except CliError as error:
-        return tool_result(spool, "error", dump_json(error_json(error)).encode())
+        return tool_result(spool, "error", error_bytes(error))
     blocks = ",".join([block, *map(text_block, notes)])
     return f'{{"content":[{blocks}],"structuredContent":{structured}}}'
 

@@ -17,7 +17,7 @@ POOLS = ("concurrent.futures.", "multiprocessing.pool", "anyio.")
 
 
 def background_work(runner: Runner | None) -> set[object]:
-    """Return the tasks that are running, and for each busy thread the frame of its job."""
+    """Return the tasks and timers that are running, and the frame of each busy thread's job."""
     work: set[object] = set()
     if runner:
         work |= sys.modules["asyncio"].all_tasks(runner.get_loop())
@@ -26,6 +26,7 @@ def background_work(runner: Runner | None) -> set[object]:
         frames = sys._current_frames()
         others = set(threading.enumerate()) - {threading.main_thread()}
         work |= {job_of(frames.get(thread.ident)) for thread in others} - {None}
+        work |= {thread for thread in others if isinstance(thread, threading.Timer)}
     return work
 
 
@@ -43,7 +44,8 @@ def job_of(frame: FrameType | None) -> FrameType | None:
 @contextmanager
 def earlier_work_prints_to_stderr(runner: Runner | None) -> Iterator[None]:
     earlier = background_work(runner)
-    if not earlier:
+    # An earlier call may have replaced stdout with something that carries no result.
+    if not earlier or sys.stdout is sys.stderr or not hasattr(sys.stdout, "buffer"):
         yield
         return
     from _thread import get_ident
@@ -54,7 +56,8 @@ def earlier_work_prints_to_stderr(runner: Runner | None) -> Iterator[None]:
 
     def is_earlier() -> bool:
         if get_ident() != this_thread:
-            return job_of(sys._getframe()) in earlier
+            thread = sys.modules["threading"].current_thread()
+            return thread in earlier or job_of(sys._getframe()) in earlier
         return bool(runner and sys.modules["asyncio"].current_task(runner.get_loop()) in earlier)
 
     def route_text(text: str) -> int:

@@ -21,8 +21,10 @@ class CallFailed(Exception):
 
 
 class Lifespan:
-    def __init__(self, on_entered: Callable[[], object]) -> None:
-        self.on_entered = on_entered
+    def __init__(
+        self, on_entered: Callable[[], object], new_cancellation: Callable[[], Cancellation]
+    ) -> None:
+        self.on_entered, self.new_cancellation = on_entered, new_cancellation
         self.results: dict[object, object] = {}  # by function, which several groups may share
         self.tasks: dict[object, Task[None]] = {}
         self.stack = AsyncExitStack()
@@ -39,7 +41,10 @@ class Lifespan:
         function = setup.run
         if function in self.tasks and self.tasks[function].done():
             task = self.tasks.pop(function)
-            del self.results[function]
+            entered = list(self.results)
+            for each in entered[entered.index(function) :]:  # a later one may be built on it
+                del self.results[each]
+                self.tasks.pop(each, None)
             reason = "it was cancelled" if task.cancelled() else repr(task.exception())
             raise CliError(
                 f"The call did not run, since the setup `{function.__name__}` has ended: {reason}.",
@@ -57,7 +62,7 @@ class Lifespan:
                     self.results[function] = await enter(setup, self.stack)
             finally:
                 injectable[Context] = ctx
-            own.cancellation = own._cancellation = Cancellation()
+            own.cancellation = own._cancellation = self.new_cancellation()
             own.wants_progress = False
             self.on_entered()
         return self.results[function]

@@ -11,8 +11,6 @@ from contextlib import suppress
 
 from ...core import (
     CliError,
-    dump_json,
-    error_json,
     kill_process_tree,
     start_in_job,
     write_all,
@@ -25,7 +23,7 @@ from .wire import (
     REUSE_FOR_SAME,
     WORKER_VARIABLE,
     WorkerSettings,
-    utf8_json,
+    error_bytes,
 )
 
 TYPE_CHECKING = False
@@ -216,7 +214,7 @@ class WorkerProcess:
         message = f"The command's process {ending} before it answered, so the outcome is unknown."
         hint = "Check its effects before you call it again."
         error = CliError(message, code="outcome_unknown", hint=hint)
-        return "error", dump_json(error_json(error)).encode()
+        return "error", error_bytes(error)
 
     def await_end(self, seconds: float) -> None:
         """Wait for a worker whose stdin is closed to exit, and kill it after `seconds`."""
@@ -335,7 +333,7 @@ class Pool:
             for lane in job.lanes:
                 del lane.waiting[job]
         for job in jobs:
-            self.finish_job(job, "error", utf8_json(dump_json(error_json(error))))
+            self.finish_job(job, "error", error_bytes(error))
 
     def assign(self, job: Job) -> bool:
         """Give a job to an idle worker that may run its command, or else to a new worker."""

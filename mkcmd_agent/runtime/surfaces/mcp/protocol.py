@@ -209,8 +209,7 @@ class Connection:
                 message = f"Put {META}protocolVersion in `_meta`, or send `initialize` first."
                 raise ProtocolError(INVALID_PARAMS, message)
         elif version not in VERSIONS:
-            data = {"supported": VERSIONS, "requested": str(version)}
-            raise ProtocolError(UNSUPPORTED_VERSION, "Unsupported protocol version.", data)
+            raise unsupported_version(version)
         elif version != STATELESS_VERSION:
             data = {"supported": [STATELESS_VERSION], "requested": version}
             message = f"Revision {version} has no version in `_meta`; open it with `initialize`."
@@ -324,6 +323,11 @@ class Connection:
     def cancel(self, id: object) -> None:
         if type(id) in (str, int) and (call := self.calls.get(id)):
             self.service.pool.cancel(call)
+
+
+def unsupported_version(requested: object) -> ProtocolError:
+    data = {"supported": VERSIONS, "requested": str(requested)}
+    return ProtocolError(UNSUPPORTED_VERSION, "Unsupported protocol version.", data)
 
 
 def salvage_id(start: bytes, end: bytes) -> object:

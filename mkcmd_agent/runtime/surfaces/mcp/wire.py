@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...core import CliError
+from ...core import CliError, dump_json, error_json
 
 GRACE_SECONDS = 3  # for a call or a worker to stop; `ctx.exec` gives its program two of them
 WORKER_VARIABLE = "MKCMD_MCP_WORKER"  # the server sets it to the worker's extra pipes
@@ -25,6 +25,10 @@ class WorkerSettings:
         self.max_kept = MAX_RESULT_BYTES  # and one that is larger than this is refused
         self.secret_variables: list[str] = []  # of all commands
         self.callers_variables: list[str] = []  # the secrets that come with each call
+
+
+def error_bytes(error: CliError) -> bytes:
+    return utf8_json(dump_json(error_json(error)))
 
 
 def too_large(reason: object) -> CliError:

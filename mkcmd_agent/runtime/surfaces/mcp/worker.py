@@ -121,7 +121,7 @@ class Worker:
         self.app, self.jobs, self.messages = ctx.app, jobs, messages
         self.cancellations, self.lifeline = map(adopt_descriptor, pipes.split())
         self.settings, self.is_main = pickle.load(jobs)
-        self.lifespan = Lifespan(self.note_lasting_state)
+        self.lifespan = Lifespan(self.note_lasting_state, lambda: WorkerCancellation(self))
         self.secrets_in_use: list[tuple[set[str], set[object]]] = []  # with the work that has them
         self.lasting_secrets: set[str] = set()  # the others are forgotten after each call
         self.has_earlier_children = False  # such as a browser, which a cancellation must spare
@@ -168,7 +168,8 @@ class Worker:
                 loop.run_until_complete(loop.run_in_executor(None, peek, 1))
             else:
                 loop.add_reader(self.jobs, loop.stop)
-                loop.run_forever()
+                with suppress(SystemExit):  # by a task; the others go on at the next async call
+                    loop.run_forever()
                 loop.remove_reader(self.jobs)
         return bool(peek(1))
 

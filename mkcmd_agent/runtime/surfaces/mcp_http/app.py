@@ -72,7 +72,7 @@ class McpApp:
             name = raw_name.decode("latin-1").lower()
             if name in headers and name in self.single_headers:
                 raise Refusal(400, f"The {name} header was sent twice.")
-            headers[name] = value.decode("latin-1").strip()
+            headers[name] = value.decode("latin-1").strip(" \t")
         return headers
 
 

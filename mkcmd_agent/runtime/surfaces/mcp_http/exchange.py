@@ -17,11 +17,11 @@ from ..mcp.protocol import (
     PARSE_ERROR,
     STATELESS_VERSION,
     UNSUPPORTED_VERSION,
-    VERSIONS,
     Connection,
     ProtocolError,
     Service,
     TooBusy,
+    unsupported_version,
 )
 
 TYPE_CHECKING = False
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ...core import JsonObject
+    from ..mcp.protocol import Reply
 
 HEADER_MISMATCH = -32020
 STATUSES = dict.fromkeys([PARSE_ERROR, INVALID_REQUEST, UNSUPPORTED_VERSION, HEADER_MISMATCH], 400)
@@ -56,8 +57,11 @@ class Exchange(Connection):
         self.put("notice", text)
 
     def start(self, body: bytes) -> None:
-        self.is_batch = body.lstrip()[:1] == b"[" and self.agreed_version == BATCH_VERSION
         self.read_message(body, lambda text: self.put("reply", text))
+
+    def batch_reply(self, count: int, reply: Reply) -> Reply:
+        self.is_batch = True
+        return super().batch_reply(count, reply)
 
     def validate_params(self, method: str, params: Any) -> JsonObject:
         meta = params.get("_meta") if type(params) is dict else None
@@ -65,8 +69,7 @@ class Exchange(Connection):
         if stated is not None:
             self.require_header("MCP-Protocol-Version", stated)
         if self.is_stateless and self.version != STATELESS_VERSION:
-            data = {"supported": VERSIONS, "requested": self.version}
-            raise ProtocolError(UNSUPPORTED_VERSION, "Unsupported protocol version.", data)
+            raise unsupported_version(self.version)
         if self.is_stateless and stated is None:
             raise ProtocolError(INVALID_PARAMS, f"`_meta` lacks {META}protocolVersion.")
         checked = super().validate_params(method, params)

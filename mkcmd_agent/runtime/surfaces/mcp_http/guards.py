@@ -48,7 +48,7 @@ class Guards:
                 )
         if self.token is not None:
             scheme, _, token = headers.get("authorization", "").partition(" ")
-            is_right = hmac.compare_digest(token.strip().encode("latin-1"), self.token)
+            is_right = hmac.compare_digest(token.strip(" \t").encode("latin-1"), self.token)
             if not (is_right and scheme.lower() == "bearer"):
                 message = "Send the server's token, as `Authorization: Bearer TOKEN`."
                 raise Refusal(401, message, www_authenticate="Bearer")
