@@ -62,7 +62,7 @@ def running_gitea() -> Iterator[tuple[str, str]]:
         for step in (
             "migrate",
             f"admin user create --username {USER} --email a@example.invalid --random-password"
-            " --must-change-password=false",
+            " --must-change-password=false --admin",
             f"admin user generate-access-token --username {USER} --scopes all --raw",
         ):
             printed = subprocess.check_output([program, *step.split()], text=True, **options)

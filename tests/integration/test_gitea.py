@@ -71,7 +71,7 @@ def test_a_summary_that_is_the_query_comes_first(gt):
 
 def test_two_users_of_one_http_server_see_only_their_own_repositories(gt):
     tokens = {}
-    for name in ("ada", "bob"):
+    for name in ("cleo", "bob"):
         flags = ["--username", name, "--email", f"{name}@example.com", "--password", "long-enough"]
         gt.result("admin", "users", "create", *flags, "--no-must-change-password")
         login = "Basic " + base64.b64encode(f"{name}:long-enough".encode()).decode()
@@ -85,7 +85,7 @@ def test_two_users_of_one_http_server_see_only_their_own_repositories(gt):
             found = server.result("user_repos_list", headers, fields="full_name")["items"]
             assert found == [{"full_name": f"{name}/{name}s"}]
         assert (
-            server.error("repos_get", tokens["bob"], owner="ada", repo="adas")["code"]
+            server.error("repos_get", tokens["bob"], owner="cleo", repo="cleos")["code"]
             == "not_found"
         )
         assert server.error("user_repos_list")["code"] == "unauthorized"

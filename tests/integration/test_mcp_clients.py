@@ -229,6 +229,7 @@ def test_the_generators_tools_never_pass_the_root(mkcmd, project):
             "add",
             "openapi",
             "check",
+            "docs",
             "upgrade",
             "build",
             "result_read",

@@ -13,11 +13,12 @@ def test_the_exact_contents_of_the_wheel_and_the_sdist(clone):
     tracked = succeed("git", "ls-files", "mkcmd_agent", "template", cwd=clone).splitlines()
     with zipfile.ZipFile(next(clone.glob("dist/*.whl"))) as wheel:
         names = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    assert names == {name.replace("template/", "mkcmd_agent/template/") for name in tracked}
+    added = {"mkcmd_agent/CHANGELOG.md", "mkcmd_agent/project/digests.json"}
+    assert names == {name.replace("template/", "mkcmd_agent/template/") for name in tracked} | added
     with tarfile.open(next(clone.glob("dist/*.tar.gz"))) as sdist:
         names = {name.partition("/")[2] for name in sdist.getnames()}
     extra = {"README.md", "CHANGELOG.md", "pyproject.toml", "PKG-INFO", ".gitignore"}
-    assert names == {*tracked, *extra}
+    assert names == {*tracked, *extra, "hatch_build.py"}
 
 
 @pytest.mark.parametrize("way", ["pip wheel", "uv wheel", "uv sdist", "uv git"])

@@ -32,7 +32,8 @@ def test_the_runtime_imports_only_the_standard_library():
             if isinstance(node, ast.ImportFrom):
                 assert node.level <= name.count("/") + (name != "core.py")
                 modules = [] if node.level else [node.module]
-            assert {module.partition(".")[0] for module in modules} <= sys.stdlib_module_names
+            extra = {"uvicorn"} if name == "surfaces/mcp_http/server.py" else set()
+            assert {each.partition(".")[0] for each in modules} <= sys.stdlib_module_names | extra
 
 
 def test_the_hash_is_the_same_on_every_python():

@@ -307,8 +307,10 @@ def read_back(server, spooled):
         pages.append(page["text"])
         offset = page["next_offset"]
     assert len("".join(pages).encode()) == spooled["bytes"]
-    assert pages[0].startswith(spooled["preview"])
-    return json.loads("".join(pages))
+    text, preview = "".join(pages), spooled["preview"]
+    value = json.loads(text) if text[0] in "[{" else text  # a string comes as it is
+    assert preview["count"] == len(value) if type(preview) is dict else text.startswith(preview)
+    return value
 
 
 @pytest.mark.parametrize(

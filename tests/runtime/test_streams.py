@@ -169,5 +169,6 @@ def test_a_million_rows_in_flat_memory(cli):
         small = server.result("rows", then=PEAK)[-1]["id"]
         spooled = server.call("rows", count=1_000_000, then=PEAK)["structuredContent"]["spooled"]
         end = server.result("result_read", ref=spooled["ref"], offset=spooled["bytes"] - 40)["text"]
-        assert spooled["bytes"] > 25_000_000 and spooled["preview"].startswith('[{"id":0},{"id":1,')
+        assert spooled["bytes"] > 25_000_000 and spooled["preview"]["count"] == 1_000_001
+        assert [row[0] for row in spooled["preview"]["rows"][:2]] == [0, 1]
         assert json.loads(end[end.rindex("{") : -1])["id"] < small + 10_000
