@@ -11,7 +11,7 @@ import threading
 import pytest
 
 from mkcmd_agent.project.runtime_files import shipped_file
-from support import PRELUDE, Program, posix_only, run, wait_until
+from support import IS_WINDOWS, PRELUDE, Program, posix_only, run, wait_until
 
 SETUP = """
 from typing import Annotated
@@ -139,6 +139,8 @@ def test_the_reply_to_a_cancelled_call_reaches_no_other(cli, server):
         call = mcp.begin("get", id="slow")
         wait_until(lambda: len(server.requests) == 2)
         mcp.cancel(call)
+        if IS_WINDOWS:  # nothing interrupts a socket there, so the worker is replaced
+            assert mcp.error("get", id="second")["code"] == "state_lost"
         assert mcp.result("get", id="second") == "second"
         is_cancelled.set()
         assert [mcp.result("get", id=name) for name in "abc"] == ["a", "b", "c"]
