@@ -52,6 +52,7 @@ def ctrl_c():
 
 @pytest.mark.parametrize("fault", [fail_with(errno.ENOSPC), fail_with(errno.EACCES), interrupt])
 @pytest.mark.parametrize("job", JOBS)
+@pytest.mark.slow
 def test_each_step(project, monkeypatch, ctrl_c, job, fault):
     for name in ("core.py", "surfaces/skill.py"):
         (project.source / name).write_text("edited = True\n")

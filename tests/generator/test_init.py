@@ -52,6 +52,7 @@ def test_the_result_and_the_files(mkcmd, tmp_path):
     ids=range(6),
 )
 @pytest.mark.long
+@pytest.mark.slow
 def test_any_name_gives_a_green_project(mkcmd, name, distribution, command, package):
     made = mkcmd.result("init", "--name", name, "--description", AWKWARD)
     assert (made["name"], made["bin"], made["package"]) == (distribution, command, package)
@@ -65,6 +66,7 @@ def test_any_name_gives_a_green_project(mkcmd, name, distribution, command, pack
 
 
 @pytest.mark.long
+@pytest.mark.slow
 def test_any_description_survives(tmp_path):
     chance = random.Random(2)
     pieces = [*"\"'\\{}%#$`*_-[]<>&!|~=+:. \n\t\r\x1b\x7f\x85\u2028é🙂a1", '"""', "{{", "{%", "---"]

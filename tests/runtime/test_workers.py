@@ -250,6 +250,7 @@ REVISIONS = sorted(file.stem for file in SCHEMAS.glob("20*.json")) or [None]
 
 @pytest.mark.parametrize("revision", REVISIONS)
 @pytest.mark.long
+@pytest.mark.slow
 def test_every_message_fits_the_schema_of_its_revision(lab, revision):
     need(revision, "the schemas that .ci/run fetches")
     schema = json.loads((SCHEMAS / f"{revision}.json").read_text())
