@@ -30,6 +30,7 @@ COMMANDS = {
         def run(code: str, token: Annotated[str, Param(env="API_TOKEN", secret=True)]) -> Any:
             exec(code, dict(globals()))
     """,
+    "log": "def run(code: str) -> None: exec(code)",
     "cat": "def run(files: dict[str, list[Path]]) -> int: return 1",
     "whoami": """
         os.environ["API_TOKEN"] = "from-a-dotenv-file"
@@ -91,7 +92,7 @@ def test_other_paths_and_methods(shared):
     assert [shared.post(b"", method=each)[0] for each in ("GET", "DELETE")] == [405, 405]
     assert (shared.post(PING, path="/")[0], shared.post(b"{bad")[0]) == (404, 400)
     notice = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
-    assert shared.post(notice) == (202, [])
+    assert shared.post(notice) == (202, []) and shared.post([])[0] == 400
     assert shared.post([PING, notice]) == (200, [[{"jsonrpc": "2.0", "id": 1, "result": {}}]])
 
 
@@ -114,9 +115,7 @@ def test_a_body_past_the_limit_with_no_length(shared):
 
 
 def test_with_no_root_no_path_is_taken(shared, server):
-    assert (
-        shared.tools() == ["hello", "do", "beside", "as_user", "whoami"] and "cat" in server.tools()
-    )
+    assert set(server.tools()) ^ set(shared.tools()) == {"cat"} and "cat" in server.tools()
     assert shared.error("do", code="ctx.path('README.md')")["code"] == "outside_root"
     assert server.error("cat", files={"a": ["../x"]})["code"] == "outside_root"
 
@@ -144,6 +143,20 @@ def test_a_secret_stays_hidden_while_a_thread_of_its_call_runs(shared):
     wait_until(lambda: b"late ***\n" in shared.log)
     known = "from my_cli import core; result = str(core.known_secrets.values)[::-1]"
     assert "adas" not in shared.result("do", code=known)[::-1]
+
+
+def test_c_output_is_withheld_while_a_native_thread_of_an_earlier_call_runs(server):
+    start = """
+import ctypes
+sys.libc, sys.thread = ctypes.CDLL(None), ctypes.c_ulong()
+sys.libc.pthread_create(ctypes.byref(sys.thread), None, sys.libc.sleep, 600)
+"""
+    assert server.result("log", code="print(1)") == "1\n"
+    assert server.result("log", code="os.write(1, b'2')") == "2"  # nothing else is running yet
+    assert server.result("log", code=start) is None
+    reply = server.call("log", code="print('mine'); sys.libc.puts(b'whose?')")
+    assert reply["structuredContent"]["result"] == "mine\n"
+    assert "server's log" in reply["content"][1]["text"]
 
 
 def test_results_come_whole_up_to_a_limit_and_progress_comes_as_events(shared):

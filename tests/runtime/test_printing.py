@@ -181,6 +181,47 @@ def test_nor_does_an_earlier_timer(lab):
         assert server.result("log", code="sys.timer.join(); print('mine')") == "mine\n"
 
 
+EARLIER_WORK = """
+import concurrent.futures, subprocess, threading
+sys.go, sys.done = threading.Event(), threading.Event()
+sys.pool = concurrent.futures.ThreadPoolExecutor(1)
+def last(): print('theirs'), sys.done.set()
+sys.pool.submit(sys.go.wait)
+sys.pool.submit(print, 'theirs')
+sys.pool.submit(os.system, 'echo theirs')
+sys.pool.submit(os.write, 1, b'theirs')
+sys.pool.submit(subprocess.run, [sys.executable, '-c', 'print("theirs")'], stdout=sys.stdout)
+sys.pool.submit(threading.Thread(target=last).start)
+"""
+LATER_CALL = """
+import subprocess, threading
+print('a', end=' '), sys.go.set(), sys.done.wait()
+sys.pool.submit(print, 'b', end=' ').result()
+thread = threading.Thread(target=print, args='c', kwargs={'end': ' ', 'file': EARLY})
+thread.start(), thread.join()
+subprocess.run([sys.executable, '-c', 'print(end="d ")'], stdout=sys.stdout)
+print(os.system('echo e&& exit 3') in (3, 3 << 8))
+"""
+
+
+def test_with_no_earlier_work_all_that_reaches_descriptor_1_is_in_the_result(lab):
+    with lab.serve() as server:
+        assert [server.result("log", code="os.write(1, b'x')") for _ in range(2)] == ["x", "x"]
+
+
+def test_only_what_is_known_to_be_a_calls_own_is_in_its_result(lab):
+    with lab.serve() as server:
+        assert server.result("log", code=EARLIER_WORK) is None
+        text, note = [block["text"] for block in server.call("log", code=LATER_CALL)["content"]]
+        assert text.split() == ["a", "b", "c", "d", "e", "True"] and "server's log" in note
+        assert len(server.call("log", code="print('alone')")["content"]) == 1
+        failure = server.call("log", code="print('mine'); os.write(1, b'unknown'); 1 / 0")
+        error, note = [block["text"] for block in failure["content"]]
+        assert json.loads(error)["details"] == "mine\n" and "server's log" in note
+    log = b"".join(server.stderr)
+    assert (log.count(b"theirs"), log.count(b"unknown")) == (5, 1)
+
+
 def test_a_command_may_detach_stdout(lab):
     code = "import io; sys.stdout = io.TextIOWrapper(sys.stdout.detach(), newline=''); print('x')"
     assert (lab("log", code).stdout, lab.result("log", code)) == ("x\n", "x\n")

@@ -53,6 +53,7 @@ from .base.json_data import MAX_INPUT_BYTES as MAX_INPUT_BYTES, load_json as loa
 from .base.media import MediaResult as MediaResult, media_json as media_json
 from .base.paths import expand_home as expand_home
 from .base.redaction import known_secrets as known_secrets
+from .base.redaction import redact_standard_streams as redact_standard_streams
 from .base.redaction import long_secrets as long_secrets, redacted_pieces as redacted_pieces
 from .base.stdio import (
     flush_standard_streams as flush_standard_streams,

@@ -265,8 +265,8 @@ def load_json(data: str | bytes) -> Any:
 
     try:
         value = json.loads(data, parse_float=JsonFloat, object_pairs_hook=with_unique_keys)
-        has_room_to_nest = len(data) > 2 * MAX_INPUT_DEPTH
-        if not (has_room_to_nest and is_too_deep(value)):
+        brackets = sum(map(data.count, "[{" if isinstance(data, str) else b"[{"))  # type: ignore
+        if brackets <= MAX_INPUT_DEPTH or not is_too_deep(value):
             return value
     except RecursionError:
         pass

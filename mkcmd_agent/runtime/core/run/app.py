@@ -119,6 +119,9 @@ class CallContext(Context):
         self.items_sent = 0  # of a stream
         self.forwarded: Values = {}  # the program's flags that `mcp serve` was given, as text
 
+    def capture_prints(self) -> PrintedText:
+        return PrintedText(None)
+
     def needs_ascii(self) -> bool:
         """Whether JSON must escape non-ASCII characters, because stdout is not UTF-8."""
         return str(self.real_stdout.encoding).lower().replace("-", "") != "utf8"

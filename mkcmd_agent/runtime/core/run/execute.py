@@ -157,7 +157,7 @@ class Invocation:
         """Call a command whose prints may be its result. `ctx.printed` has any that are held."""
         ctx, is_result = self.ctx, self.command.prints == "always"
         is_direct = not ctx.json and (is_result or ctx.layout.at_terminal)
-        printed = PrintedText(ctx.real_stdout.fileno() if is_direct else None)
+        printed = PrintedText(ctx.real_stdout.fileno()) if is_direct else ctx.capture_prints()
         ctx.printed, usual_stdout = printed if is_result else None, ctx.stdout
         try:
             with printed:

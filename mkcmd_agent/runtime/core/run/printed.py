@@ -40,6 +40,7 @@ class PrintedText:
     def __init__(self, destination: int | None) -> None:
         self.is_held = destination is None
         self.descriptor = unnamed_file() if destination is None else destination
+        self.destination = self.descriptor  # of descriptor 1
         self.stream = sys.stdout
         self.encoding: str = getattr(self.stream, "encoding", None) or "utf-8"
 
@@ -50,7 +51,7 @@ class PrintedText:
         flush_c_streams()
         is_by_line = os.isatty(self.descriptor) or bool(os.environ.get("PYTHONUNBUFFERED"))
         self.configure("surrogateescape", is_by_line=is_by_line)
-        os.dup2(self.descriptor, 1)
+        os.dup2(self.destination, 1)
         RedactingStream.spares_stdout = True
         PrintedText.holding_pid = os.getpid() if self.is_held else None
         # On Windows, an object for a console can write to nothing else.

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
     from ...core import JsonObject
 
-SECRET_NOTE = "A secret in this result was replaced with ***. Do not write that back in its place."
-
 
 def text_block(text: str) -> str:
     return f'{{"type":"text","text":{json.encoder.encode_basestring(text)}}}'
@@ -34,7 +32,8 @@ def tool_result(
     If the result is spooled, `preview` is the JSON to show in place of its first bytes.
     """
     if kind == "error":
-        return f'{{"content":[{text_block(error_text(spool, data, pieces))}],"isError":true}}'
+        blocks = ",".join(map(text_block, [error_text(spool, data, pieces), *notes]))
+        return f'{{"content":[{blocks}],"isError":true}}'
     try:
         if pieces:
             pieces.write(data)

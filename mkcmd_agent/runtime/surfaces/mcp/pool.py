@@ -19,6 +19,7 @@ from ...core import (
 from .wire import (
     GRACE_SECONDS,
     KILL,
+    LENGTH_BYTES,
     RETIRE,
     REUSE_FOR_SAME,
     WORKER_VARIABLE,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 # Calls that a host has sent together must all fail, so the first one's reply waits for the others.
 STATE_LOST_SECONDS = 0.25
+READ_BYTES = 64 * 1024  # what a pipe holds
 
 
 class Job:
@@ -45,7 +47,8 @@ class Job:
     ) -> None:
         self.route, self.arguments = route, arguments
         self.may_write, self.is_concurrent = may_write, is_concurrent
-        self.wants_progress = self.cancelled = self.has_hidden_secret = False
+        self.wants_progress = self.cancelled = False
+        self.notes: dict[str, None] = {}  # to send with the result, each once
         self.fields: str | None = None  # the keys of the result to keep
         self.preview: bytes | None = None  # of large rows
         self.secrets: dict[str, str] = {}  # the caller's own, by variable
@@ -94,7 +97,7 @@ class Launcher:
 
 
 class WorkerProcess:
-    """The server's handle on one worker, with a thread that reads the worker's messages."""
+    """The server's handle on one worker."""
 
     def __init__(self, pool: Pool, *, is_main: bool) -> None:
         import pickle  # only now, as it would slow the start of the server
@@ -118,8 +121,10 @@ class WorkerProcess:
             os.close(cancellations)
             os.close(lifeline)
         self.send((pool.launcher.settings, is_main))
-        self.listener = threading.Thread(target=self.listen, daemon=True)
-        self.listener.start()
+        self.output: int = self.process.stdout.fileno()  # type: ignore[union-attr]
+        self.unread, self.has_ended = bytearray(), threading.Event()
+        self.final_outcome: tuple[str, bytes, str] | None = None
+        pool.listen_to(self)
 
     def send(self, message: object) -> bool:
         """Send a message to the worker. Return False if it has died."""
@@ -162,50 +167,59 @@ class WorkerProcess:
         for leader in (self.process.pid, *self.programs):
             kill_process_tree(leader)
 
-    def listen(self) -> None:
-        """Handle the worker's messages until it exits or must be replaced.
-
-        The docstring of worker.py lists the messages and their parts.
-        """
-        final_outcome: tuple[str, bytes] | None = None
+    def read_messages(self) -> bool:
+        """Handle what the worker has sent. Return False if it has died or must be replaced."""
+        unread = self.unread
         try:
-            while final_outcome is None:
-                kind, *parts = self.pickle.load(self.process.stdout)
-                if kind == "program":
-                    (self.programs.add if parts[1] else self.programs.discard)(parts[0])
-                elif self.job is None:
-                    pass  # ignore a message from a thread that an earlier call left running
-                elif kind == "progress":
-                    self.job.progress(*parts)
-                elif kind == "piece":
-                    self.job.add_piece(*parts)
-                elif kind == "preview":
-                    self.job.preview = parts[0]
-                elif kind == "secret":
-                    self.job.has_hidden_secret = True
-                elif parts[1] in (RETIRE, KILL):
-                    final_outcome = kind, parts[0]  # the reply waits until the worker has ended
-                    if parts[1] == RETIRE:
-                        self.wait_for_exit()
-                else:
-                    self.only_route = self.job.route if parts[1] == REUSE_FOR_SAME else None
-                    self.has_answered = True
-                    self.pool.release(self, kind, parts[0])
-                del parts
-        except Exception:  # it has died, perhaps in the middle of a message
-            self.wait_for_exit()
-        self.kill()
-        self.process.wait()
-        self.pool.reap(self, *(final_outcome or self.crash_report()))
+            unread += (data := os.read(self.output, READ_BYTES))
+            while not self.final_outcome:
+                end = LENGTH_BYTES + int.from_bytes(unread[:LENGTH_BYTES])
+                if len(unread) < end:
+                    return bool(data)
+                message = self.pickle.loads(memoryview(unread)[LENGTH_BYTES:end])
+                del unread[:end]
+                self.handle(*message)
+        except Exception:  # what it has sent makes no sense
+            pass
+        return False
 
-    def wait_for_exit(self) -> None:
-        """Give the worker some time to clean up."""
+    def handle(self, kind: str, *parts: Any) -> None:
+        """Handle one message. The docstring of worker.py lists them and their parts."""
+        if kind == "program":
+            (self.programs.add if parts[1] else self.programs.discard)(parts[0])
+        elif self.job is None:
+            pass  # ignore a message from a thread that an earlier call left running
+        elif kind == "progress":
+            self.job.progress(*parts)
+        elif kind == "piece":
+            self.job.add_piece(*parts)
+        elif kind == "preview":
+            self.job.preview = parts[0]
+        elif kind == "note":
+            self.job.notes[parts[0]] = None
+        elif parts[1] in (RETIRE, KILL):
+            self.final_outcome = kind, parts[0], parts[1]  # it is sent once the worker has ended
+        else:
+            self.only_route = self.job.route if parts[1] == REUSE_FOR_SAME else None
+            self.has_answered = True
+            self.pool.release(self, kind, parts[0])
+
+    def listen(self) -> None:
+        while self.read_messages():
+            pass
+        self.end()
+
+    def end(self) -> None:
+        """After its last message, give the worker some time to clean up, and finish its job."""
         import subprocess
 
-        try:
-            self.process.wait(GRACE_SECONDS)
-        except subprocess.TimeoutExpired:
-            pass
+        if not self.final_outcome or self.final_outcome[2] == RETIRE:
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(GRACE_SECONDS)
+        self.kill()
+        self.process.wait()
+        self.pool.reap(self, *(self.final_outcome or self.crash_report())[:2])
+        self.has_ended.set()
 
     def crash_report(self) -> tuple[str, bytes]:
         """Return the error outcome for a job whose worker died before it answered."""
@@ -218,16 +232,19 @@ class WorkerProcess:
 
     def await_end(self, seconds: float) -> None:
         """Wait for a worker whose stdin is closed to exit, and kill it after `seconds`."""
-        self.listener.join(max(seconds, 0))
-        if self.listener.is_alive():
+        if not self.has_ended.wait(max(seconds, 0)):
             self.kill()
-            self.listener.join(1)
+            self.has_ended.wait(1)
 
     def close_pipes(self) -> None:
         for descriptor in (self.cancellations, self.lifeline):
             os.close(descriptor)
         for stream in (self.process.stdin, self.process.stdout):
             stream.close()
+
+
+def listen_in_a_thread(worker: WorkerProcess) -> None:
+    threading.Thread(target=worker.listen, daemon=True).start()
 
 
 class Lane:
@@ -261,6 +278,7 @@ class Pool:
         self.lock = threading.RLock()
         self.unfinished = 0
         self.drained = threading.Condition(self.lock)
+        self.listen_to = listen_in_a_thread  # a transport with an event loop may use that instead
 
     def submit(self, job: Job) -> None:
         job.lanes = [self.write_lane] if job.may_write and self.orders_writes else []

@@ -9,7 +9,7 @@ import threading
 
 from ... import core
 from ...core import dump_json, load_json, quote, without_none
-from .content import SECRET_NOTE, content_result, tool_result
+from .content import content_result, tool_result
 from .pool import Job, Pool
 from .spool import RESULT_READER, SpoolFile
 from .tools import CommandCall, tool_hint
@@ -98,7 +98,7 @@ class ToolCall(Job):
             if self.spool_file:
                 self.spool_file.discard()
             return request.reply(None)
-        spool, notes = connection.toolbox.spool, [SECRET_NOTE] if self.has_hidden_secret else []
+        spool, notes = connection.toolbox.spool, list(self.notes)
         if kind == "content":
             has_audio = request.is_stateless or str(connection.agreed_version) >= AUDIO_VERSION
             return connection.respond(request, content_result(data, notes, has_audio=has_audio))

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
 MAX_PREVIEW_ROWS = 200
+SECRET_NOTE = "A secret in this result was replaced with ***. Do not write that back in its place."
 JSON_STRING_OR_NUMBER = r'"(?:[^"\\]++|\\.)*+"|[-\d][\d.eE+-]*'
 
 
@@ -118,7 +119,7 @@ class ResultEncoder:
         for secret in secret_forms():
             if secret in text:
                 text = text.replace(secret, "***")
-                self.send("secret")
+                self.send("note", SECRET_NOTE)
         return text
 
     def hide_in_json(self, text: str) -> str:

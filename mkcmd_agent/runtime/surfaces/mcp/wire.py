@@ -12,6 +12,7 @@ WORKER_VARIABLE = "MKCMD_MCP_WORKER"  # the server sets it to the worker's extra
 # it must exit by itself, or be killed at once.
 REUSE_FOR_ANY, REUSE_FOR_SAME, RETIRE, KILL = "any", "same", "retire", "kill"
 MAX_RESULT_BYTES = 512 * 1024 * 1024
+LENGTH_BYTES = 8  # before each message of a worker
 
 
 class WorkerSettings:

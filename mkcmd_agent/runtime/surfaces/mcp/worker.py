@@ -1,12 +1,12 @@
 """A worker process: it runs one call at a time on its main thread, as a shell would.
 
-It reads pickled jobs from the server, and writes pickled messages back:
+It reads pickled jobs from the server, and writes pickled messages back, each after its length:
 
     ("progress", done, total, message)
     ("program", pid, is_running)        so that the server can end it, should the worker die
     ("piece", JSON)                     the start of a long array, or one string of a long text
     ("preview", JSON)                   a summary of rows that will be spooled
-    ("secret",)                         a secret in the result has been hidden
+    ("note", text)                      to send with the result, such as that a secret was hidden
     ("result", "content" or "error", JSON, reuse policy)
 
 "content" is a list of texts and files. The reuse policies are in wire.py. The server's main worker
@@ -15,6 +15,7 @@ keeps its state from call to call. Every other starts each call afresh.
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import _thread
 import math
 import os
@@ -26,10 +27,18 @@ from contextlib import suppress
 
 from ... import core
 from ...core import CallContext, Cancellation, dump_json
-from .earlier_work import background_work, earlier_work_prints_to_stderr
+from .earlier_work import background_work
 from .lifespan import Lifespan
 from .results import ResultEncoder
-from .wire import GRACE_SECONDS, KILL, RETIRE, REUSE_FOR_ANY, REUSE_FOR_SAME, utf8_json
+from .wire import (
+    GRACE_SECONDS,
+    KILL,
+    LENGTH_BYTES,
+    RETIRE,
+    REUSE_FOR_ANY,
+    REUSE_FOR_SAME,
+    utf8_json,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,6 +53,12 @@ if TYPE_CHECKING:
 
 UNTHROTTLED_NOTICES = 100
 NOTICE_INTERVAL = 0.1  # seconds
+# The main thread, and those that watch for cancellations and, except on Windows, for signals.
+OWN_THREADS = 2 if sys.platform == "win32" else 3
+WITHHELD_NOTE = (
+    "Some more was printed during this call, by C code or by background work. It may belong to"
+    " another call, so it is in the server's log and not in this result."
+)
 
 
 class WorkerCancellation(Cancellation):
@@ -93,6 +108,13 @@ class WorkerContext(CallContext):
         finite_total = as_number(total) if total is not None and math.isfinite(total) else None
         self.worker.send("progress", as_number(done), finite_total, core.redact(str(message)))
 
+    def capture_prints(self) -> core.PrintedText:
+        if not self.worker.may_have_earlier_work():
+            return super().capture_prints()
+        from .own_prints import OwnPrintedText
+
+        return OwnPrintedText(lambda: self.worker.send("note", WITHHELD_NOTE))
+
     def path(self, path: str | os.PathLike[str]) -> Path:
         if not self.worker.settings.allows_paths:
             message = "This server has no root, so it takes no path."
@@ -134,7 +156,7 @@ class Worker:
         self.cancelled_number, self.was_cut_short = 0, False
         self.programs: set[int] = set()
         self.environment, self.imports_set_variables = Environment(), False
-        self.module_count = 0
+        self.module_count, self.has_served = 0, False
         self.umask = os.umask(0)
         os.umask(self.umask)
 
@@ -151,6 +173,7 @@ class Worker:
             if os.getpid() != pid:  # the command forked, and this is its child
                 os._exit(0)
             self.send(*outcome)
+            self.has_served = True
             if outcome[-1] in (RETIRE, KILL):
                 self.lifespan.has_failed = self.was_cut_short
                 break
@@ -176,6 +199,7 @@ class Worker:
     def send(self, *message: object) -> None:
         """Send a message to the server. An interrupt waits until the whole message is written."""
         data = pickle.dumps(message)
+        data = len(data).to_bytes(LENGTH_BYTES) + data
         with self.sending:
             self.sender = _thread.get_ident()
             with suppress(OSError):  # the server has gone
@@ -263,11 +287,17 @@ class Worker:
         arguments.take_settings(self.settings.shared_flags)
         if fields:
             arguments.fields = core.FieldSelection(fields, command.output_schema(), flag="fields")
-        encoder = ResultEncoder(arguments, ctx, self.send, self.settings)
-        if not command.prints:
-            return encoder.run()
-        with earlier_work_prints_to_stderr(self.event_loop.runner):
-            return encoder.run()
+        return ResultEncoder(arguments, ctx, self.send, self.settings).run()
+
+    def may_have_earlier_work(self) -> bool:
+        """Whether anything that an earlier call has started could run during this one."""
+        if not self.has_served:
+            return False
+        if self.event_loop.is_running() or self.event_loop.has_tasks():
+            return True
+        if not self.settings.has_many_callers:  # a library's native threads, such as NumPy's, pass
+            return len(sys._current_frames()) > OWN_THREADS
+        return sys.platform != "linux" or len(os.listdir("/proc/self/task")) > OWN_THREADS
 
     def note_lasting_state(self) -> None:
         """Record the secrets and the child processes that do not belong to the coming command."""
@@ -299,7 +329,7 @@ class Worker:
             self.environment.restore()
             os.umask(self.umask)
         os.chdir(self.settings.folder)
-        if signal.getsignal(signal.SIGINT) != self.interrupt:
+        if _signal.getsignal(signal.SIGINT) != self.interrupt:  # `signal`'s is a tenth of a call
             signal.signal(signal.SIGINT, self.interrupt)
 
     def interrupt(self, number: int, frame: FrameType | None) -> None:

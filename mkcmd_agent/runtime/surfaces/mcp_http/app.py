@@ -23,7 +23,7 @@ KEEP_ALIVE_SECONDS = 15  # proxies drop a response that is silent for a minute
 WATCH_AFTER_SECONDS = 0.02  # a quicker call is spared the task that watches for a hang-up
 EVENT_STREAM = {"content-type": "text/event-stream", "x-accel-buffering": "no"}
 EVENT_STREAM |= {"cache-control": "no-store"}
-SLOW_JSON = EVENT_STREAM | {"content-type": "application/json"}
+CHUNKED_JSON = EVENT_STREAM | {"content-type": "application/json"}
 SINGLE_HEADERS = {
     "host",
     "origin",
@@ -140,6 +140,9 @@ class Response:
 
     async def run(self) -> None:
         try:
+            # An accepted call's status is 200, so its headers can travel while the worker runs.
+            if self.exchange.calls and not (self.may_stream or self.exchange.is_batch):
+                await self.start_streaming()
             while (event := await self.exchange.events.get())[0] == "notice":
                 if self.may_stream or event[1] is None:
                     await self.send_event(event[1], is_last=False)
@@ -157,10 +160,13 @@ class Response:
                 self.send, status, utf8_json(text), {"retry-after": "1"} if status == 503 else {}
             )
 
+    async def start_streaming(self) -> None:
+        self.is_streaming = True
+        await start_response(self.send, 200, EVENT_STREAM if self.may_stream else CHUNKED_JSON)
+
     async def send_event(self, text: str | None, *, is_last: bool) -> None:
         if not self.is_streaming:
-            self.is_streaming = True
-            await start_response(self.send, 200, EVENT_STREAM if self.may_stream else SLOW_JSON)
+            await self.start_streaming()
         data = b" " if text is None else utf8_json(text)
         if self.may_stream:
             data = b":\n\n" if text is None else b"event: message\ndata: %s\n\n" % data

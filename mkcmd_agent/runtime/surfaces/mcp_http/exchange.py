@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import base64
 from contextlib import suppress
+from threading import get_ident
 
 from ...core import quote
 from ..mcp.protocol import (
@@ -37,7 +38,7 @@ STATELESS_STATUSES = {**STATUSES, INVALID_PARAMS: 400, METHOD_NOT_FOUND: 404}
 
 
 class Exchange(Connection):
-    """Workers' threads put its messages on `events`: ("notice", text), and last ("reply", text)."""
+    """Any thread may put its messages on `events`: ("notice", text), and last ("reply", text)."""
 
     def __init__(self, service: Service, headers: dict[str, str], secrets: dict[str, str]) -> None:
         super().__init__(service)
@@ -46,10 +47,12 @@ class Exchange(Connection):
         self.is_stateless = self.version not in (None, *HANDSHAKE_VERSIONS)
         self.agreed_version = None if self.is_stateless else self.version or BATCH_VERSION
         self.status, self.is_batch = 200, False
-        self.loop = asyncio.get_running_loop()
+        self.loop, self.loop_thread = asyncio.get_running_loop(), get_ident()
         self.events: asyncio.Queue[tuple[str, str | None]] = asyncio.Queue()
 
     def put(self, kind: str, text: str | None) -> None:
+        if get_ident() == self.loop_thread:
+            return self.events.put_nowait((kind, text))
         with suppress(RuntimeError):  # the server was stopped by force, and its loop is closed
             self.loop.call_soon_threadsafe(self.events.put_nowait, (kind, text))
 

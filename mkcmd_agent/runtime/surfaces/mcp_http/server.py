@@ -7,6 +7,8 @@ import re
 import signal
 import socket
 import sys
+import threading
+from functools import partial
 
 from ...core import CliError, UsageError, quote, write_stderr
 from .app import McpApp
@@ -16,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ..mcp.pool import WorkerProcess
     from ..mcp.protocol import Service
 
 # After the port is closed, a caller that has just connected gets this long to send its request.
@@ -50,12 +53,29 @@ def serve(service: Service, address: str, token: str | None, extra_hosts: list[s
     with listen(host, port) as listener:
         place = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         write_stderr(f"Serving MCP at http://{place}/mcp\n")
-        try:
-            server.run([listener])
-        finally:
-            service.close()
+
+        async def run() -> None:
+            if sys.platform != "win32":  # its loop cannot watch a pipe
+                service.pool.listen_to = partial(listen_on, asyncio.get_running_loop())
+            try:
+                await server.serve([listener])
+            finally:
+                await asyncio.to_thread(service.close)  # the loop must still hear the workers
+
+        asyncio.run(run())
     if server.has_dropped_calls:
         raise CliError("The server was stopped before its calls had ended.", code="interrupted")
+
+
+def listen_on(loop: asyncio.AbstractEventLoop, worker: WorkerProcess) -> None:
+    """Read a worker's messages on the event loop, which spares each call a switch of threads."""
+
+    def read() -> None:
+        if not worker.read_messages():
+            loop.remove_reader(worker.output)
+            threading.Thread(target=worker.end, daemon=True).start()
+
+    loop.call_soon_threadsafe(loop.add_reader, worker.output, read)
 
 
 def parse_address(address: str) -> tuple[str, int]:
