@@ -57,7 +57,9 @@ def init(
     name: Annotated[
         str, typer.Option(help="A lowercase distribution name, with an optional @scope/.")
     ],
-    description: Annotated[str, typer.Option(help="What the tool does.")] = "A command-line tool.",
+    description: Annotated[
+        str, typer.Option(help="What the tool does.")
+    ] = results.DEFAULT_DESCRIPTION,
     dir: Annotated[
         Path | None,
         typer.Option(help="The folder to write; by default ./COMMAND, or . with --package."),

@@ -5,6 +5,8 @@ from typing import Any, Literal, NotRequired, TypedDict
 from mkcmd_agent.runtime.core import Layout, one_line
 from mkcmd_agent.runtime.core.cli.render import default_text
 
+DEFAULT_DESCRIPTION = "A command-line tool."
+
 
 class Added(TypedDict):
     command: str

@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from mkcmd_agent.api.model import Pagination, ReplyLayout
+from mkcmd_agent.api.model import Pagination
+from mkcmd_agent.runtime.client.page_reply import ListLayout
 
 SCHEME_KEYS = ("offset", "page", "cursor")
 CURSOR_KEYS = ("next", "next_header", "last_id")
@@ -14,7 +15,7 @@ class ListSetting(NamedTuple):
 
     is_paginated: bool
     pagination: Pagination | None = None
-    layout: ReplyLayout = ReplyLayout()
+    layout: ListLayout = ListLayout()
 
 
 def pagination_problem(table: object) -> str | None:
@@ -51,7 +52,7 @@ def list_setting(table: dict[str, Any]) -> ListSetting:
         pagination = Pagination("page", (table["page"],), table.get("first"))
     elif "offset" in table:
         pagination = Pagination("offset", (table["offset"],), table.get("first", 0))
-    layout = ReplyLayout(
+    layout = ListLayout(
         items=table.get("items"),
         next_link=None if "cursor" in table else next_key,
         has_more=table.get("has_more"),

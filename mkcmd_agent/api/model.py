@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from mkcmd_agent.runtime.client.page_reply import ListLayout
+
 Kind = Literal[
     "any",
     "text",
@@ -65,6 +67,10 @@ class Style(NamedTuple):
     allow_reserved: bool = False
 
 
+def explodes_by_default(style_name: str) -> bool:
+    return style_name in ("form", "cookie")
+
+
 @dataclass
 class Input:
     """One parameter or body field of an endpoint, which becomes a parameter of its command."""
@@ -100,16 +106,6 @@ class Pagination(NamedTuple):
     before: str | None = None
 
 
-class ReplyLayout(NamedTuple):
-    """Where things are in the reply of a list. These are keywords of the client's `Api.page`."""
-
-    items: str | None = None
-    other_keys: list[str] | None = None
-    next_link: str | None = None
-    has_more: str | None = None
-    total: str | bool | None = None
-
-
 @dataclass
 class Endpoint:
     """One operation of an API, which becomes one command."""
@@ -133,7 +129,7 @@ class Endpoint:
     reply: ReplyKind = "value"
     accept: str | None = None
     pagination: Pagination | None = None
-    layout: ReplyLayout = ReplyLayout()
+    layout: ListLayout = ListLayout()
     columns: list[str] = field(default_factory=list)
 
     # The names of those of `own_flags` whose usual name belongs to an input.
@@ -175,6 +171,9 @@ class Credential(NamedTuple):
     @property
     def name(self) -> str:
         return f"api_{self.word}"
+
+    def variable(self, prefix: str) -> str:
+        return f"{prefix}_{self.word.upper()}"
 
 
 BEARER = Credential("token", "The API's token.", "header", "Authorization", "Bearer")

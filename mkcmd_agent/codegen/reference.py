@@ -10,6 +10,17 @@ from mkcmd_agent.runtime.core.describe.records import shown_arguments
 
 Rows = Sequence[Sequence[str]]
 ESCAPED_BAR = r"\|"
+BUILT_IN_ERRORS = {
+    "usage": "The call was wrong, and nothing was done. The exit code is 2.",
+    "read_only": "The command is refused in read-only mode.",
+    "unknown_field": "The command ran, but its result lacks a field that was asked for.",
+    "write_failed": "The output could not be written.",
+    "interrupted": "Ctrl-C or another signal stopped the command.",
+    "error": "The command failed, and gave no more specific code.",
+    "internal": "The command raised an unexpected exception.",
+    "invalid_command": "The command is declared wrongly, or cannot be imported.",
+    "invalid_output": "The command ran, but its result does not have the declared type.",
+}
 
 
 def reference_page(program: str, records: list[CommandRecord], groups: dict[str, str]) -> str:
@@ -36,6 +47,7 @@ def reference_page(program: str, records: list[CommandRecord], groups: dict[str,
         ("Global flags", "Flag", global_rows([])),
         ("Secret variables", "Environment variable", secrets),
         ("Error codes", "Code", [row for record in records for row in record["errors"].items()]),
+        ("Error codes of any command", "Code", list(BUILT_IN_ERRORS.items())),
     ):
         blocks += [f"## {title}", table(heading, list(dict.fromkeys(rows)))] if rows else []
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -12,7 +12,7 @@ from mkcmd_agent.codegen.template import render
 from mkcmd_agent.project.environment import fix_editable_paths, run_tool, setup_steps
 from mkcmd_agent.project.layout import Project, shell_line
 from mkcmd_agent.project.names import SHELL_WORDS, project_names
-from mkcmd_agent.results import ApiSummary, Initialised
+from mkcmd_agent.results import DEFAULT_DESCRIPTION, ApiSummary, Initialised
 from mkcmd_agent.runtime.core import CliError, Context, UsageError
 from mkcmd_agent.runtime.core.run.app import env_prefix
 
@@ -116,11 +116,11 @@ def api_project(
     from mkcmd_agent.jobs.openapi import with_api_commands
 
     api = ApiDocument(document, ApiSettings("api.toml", Plan(project.root).read("api.toml")))
-    if description == "A command-line tool." and api.title():
+    if description == DEFAULT_DESCRIPTION and api.title():
         description = f"A command-line client for {api.title()}"
     prefix = env_prefix(project.bin)
     variables = {f"{prefix}_URL": "The API's base URL, unless the document's own is right."}
-    variables |= {f"{prefix}_{each.word.upper()}": each.help for each in api.access.credentials}
+    variables |= {each.variable(prefix): each.help for each in api.access.credentials}
     files = render(project, distribution, description, variables)
     files, imported = with_api_commands(project, files, api)
     return files, {

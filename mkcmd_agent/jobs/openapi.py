@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from mkcmd_agent.api.infer.naming import BUILT_IN_WORDS
+from mkcmd_agent.api.infer.naming import RESERVED_FIRST_WORDS
 from mkcmd_agent.api.model import Endpoint
 from mkcmd_agent.api.openapi.files import invalid_document
 from mkcmd_agent.api.read_openapi import ApiDocument, NamedOperation
@@ -55,7 +55,7 @@ def remove_empty_groups(plan: Plan) -> None:
 
 def checked_group(name: str) -> str:
     group = checked_route(name, "--group")
-    if "<" in group or group.split()[0] in BUILT_IN_WORDS or len(group.split()) > 3:
+    if "<" in group or group.split()[0] in RESERVED_FIRST_WORDS or len(group.split()) > 3:
         hint = "Use up to three words, the first not a built-in command, as in --group github."
         raise UsageError(f"Invalid value for --group: {name!r}.", hint)
     return group

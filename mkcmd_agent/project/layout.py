@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from mkcmd_agent.project.pyproject import OLDEST_PYTHON
 from mkcmd_agent.runtime.core import CliError, default_tool_name
 from mkcmd_agent.runtime.core.declare.routes import BUILT_IN_WORDS, module_path, route_problem
 
@@ -19,7 +20,7 @@ class Project(NamedTuple):
     import_root: str  # the folder that holds the top package; "" for `root` itself
     workspace: Path  # where .venv and uv.lock are: `root`, or the uv workspace around it
     has_dependencies: bool = False
-    oldest_python: tuple[int, int] = (3, 11)
+    oldest_python: tuple[int, int] = OLDEST_PYTHON
     tests: str = "tests"
     is_single: bool = False  # it has one command, which callers do not name
 

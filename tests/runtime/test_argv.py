@@ -177,6 +177,7 @@ def test_stdout_as_a_file_spoils_no_log(lab, tmp_path, name):
 
 
 def test_control_characters_do_not_reach_a_terminal(lab):
+    assert at_terminal(lab, "say", ascii("a\u202eb")) == "a\\u202eb\n"
     raw, shown = "a\x1b[2J\r\x9bb", "a\\x1b[2J\\r\\x9bb"
     assert at_terminal(lab, "say", repr(raw + "\n\tc")) == shown + "\n\tc\n"
     assert at_terminal(lab, "say", repr({raw: [raw]})) == f"{shown}:\n  {shown}\n"

@@ -222,6 +222,28 @@ def test_only_what_is_known_to_be_a_calls_own_is_in_its_result(lab):
     assert (log.count(b"theirs"), log.count(b"unknown")) == (5, 1)
 
 
+@posix_only
+def test_reopening_dev_stdout_erases_nothing(lab):
+    child = "print('a'); os.system('echo b; echo c > /dev/stdout; echo d > /dev/stdout'); print(1)"
+    own = "print('a'); print('b', file=(f := open('/dev/stdout', 'w'))); f.close(); print('c')"
+    lingering = "print('a'); os.system('(sleep 2; echo late) 2>&- &'); print('b')"
+    for code, text in {child: "a\nb\nc\nd\n1\n", own: "a\nb\nc\n", lingering: "a\nb\n"}.items():
+        assert (lab.result("log", code), lab("bare", code).stdout) == (text, text)
+    with lab.serve() as server:
+        thread = (
+            "import threading; threading.Thread(target=time.sleep, args=[99], daemon=1).start()"
+        )
+        for before in ("pass", thread):
+            server.call("log", code=before)
+            assert server.result("log", code=child) == "a\nb\nc\nd\n1\n"
+
+
+@posix_only
+def test_output_that_cannot_be_held_is_an_error(lab):
+    limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (9999, 9999)); "
+    lab.error("log", limit + "os.system('seq 999999'); print('end')", code="write_failed")
+
+
 def test_a_command_may_detach_stdout(lab):
     code = "import io; sys.stdout = io.TextIOWrapper(sys.stdout.detach(), newline=''); print('x')"
     assert (lab("log", code).stdout, lab.result("log", code)) == ("x\n", "x\n")

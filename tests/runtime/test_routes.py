@@ -250,3 +250,9 @@ def test_a_projects_command_replaces_a_built_in(project):
     assert project.result("skill") == project.result("mcp", "serve") == "own"
     builtins = [each["name"] for each in project.describe()["builtins"]]
     assert builtins == ["describe", "help", "completions"]
+
+
+def test_one_long_name_does_not_widen_every_row_of_help(project):
+    source = 'def run() -> None:\n    """Do it."""'
+    project.define({"a": source, "a-command-whose-name-goes-on-and-on-and-on-and-on": source})
+    assert "\n  a      Do it.\n" in project("--help").stdout

@@ -67,10 +67,7 @@ def test_a_bad_route_has_a_problem(route):
 
 def test_each_later_claim_to_a_tool_collides_with_the_first():
     claims = [("a", "t"), ("b", None), ("c", None), ("d", "t"), ("e", "u"), ("f", "t")]
-    assert [(each.first, each.second) for each in tool_collisions(claims)] == [
-        ("a", "d"),
-        ("a", "f"),
-    ]
+    assert [each.message[:11] for each in tool_collisions(claims)] == ["`a` and `d`", "`a` and `f`"]
 
 
 def test_the_keywords_are_pythons():

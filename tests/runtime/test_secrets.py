@@ -139,3 +139,20 @@ def test_no_listing_shows_a_default_that_came_from_a_variable(lab):
         assert "--token" in shown and "hunter2" not in shown
     with lab.serve(env=env) as server:
         assert "hunter2" not in json.dumps(server.tools()["careless"])
+
+
+def test_a_short_default_from_a_credentials_variable_is_not_shown(project):
+    source = "def run(pin: str = os.environ['DOOR_PIN'], level: str = os.environ['LEVEL']): ..."
+    project.define({"door": source})
+    text = project("door", "--help", env={"DOOR_PIN": "4711", "LEVEL": "info"}).stdout
+    assert "4711" not in text and "default: info" in text
+
+
+def test_a_usage_error_quotes_no_object_that_may_hold_a_password(project):
+    project.define({"login": "def run(user: dict[str, list[str]]) -> None: ..."})
+    for text, is_quoted in {
+        '{"password": "hunter2",}': False,
+        '{"name": "hunter2",}': True,
+    }.items():
+        message = project.error("login", "--user", text, code="usage")["message"]
+        assert ("hunter2" in message) == is_quoted

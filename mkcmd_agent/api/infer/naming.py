@@ -28,7 +28,7 @@ MAX_WORD_LENGTH = 40
 MIN_SCOPE_SIZE = 20  # operations
 MIN_GROUP_SIZE = 4
 VERSION = r"v?\d[\d-]*(-?(alpha|beta)\d*)?"
-BUILT_IN_WORDS = {route.split()[0] for route in CORE_ROUTES + SURFACE_ROUTES}
+RESERVED_FIRST_WORDS = {route.split()[0] for route in CORE_ROUTES + SURFACE_ROUTES}
 ANY_REQUEST = "api"  # the command that sends any request
 FILLER = {"a", "an", "the", "of", "to", "on", "and", "or", "is", "s", "method", "api"}
 
@@ -150,7 +150,7 @@ def name_of(operation_words: OperationWords, path: list[str], verb: str) -> Name
     nouns = [each for index, each in enumerate(nouns) if each not in nouns[index - 1 : index]]
     nouns = nouns or tags[:1] or ["root"]
     nouns = nouns if len(nouns) <= MAX_NOUNS else nouns[:1] + nouns[1 - MAX_NOUNS :]
-    if nouns[0] in BUILT_IN_WORDS:
+    if nouns[0] in RESERVED_FIRST_WORDS:
         nouns[0] += "-api"
     elif nouns[0] == ANY_REQUEST:
         nouns[0] = "root"
@@ -203,7 +203,7 @@ class Routes:
             return "another command has that name, or the same MCP tool name"
         if name in self.groups and " " in name:
             return "a group has that name"
-        if name.split()[0] in BUILT_IN_WORDS:
+        if name.split()[0] in RESERVED_FIRST_WORDS:
             return f"`{name.split()[0]}` is built in"
         command = next(filter(self.is_plain_command, parent_groups(name)), None)
         return command and f"`{command}` is a command, and cannot be a group too"

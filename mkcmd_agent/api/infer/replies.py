@@ -8,7 +8,7 @@ from mkcmd_agent.api.infer.columns import columns_of
 from mkcmd_agent.api.infer.list_reply import ListReply
 from mkcmd_agent.api.infer.operation_words import OperationWords
 from mkcmd_agent.api.infer.pagination import choose_pagination, unknown_pagination
-from mkcmd_agent.api.model import Endpoint, ReplyLayout
+from mkcmd_agent.api.model import Endpoint
 from mkcmd_agent.api.openapi import prose
 from mkcmd_agent.api.openapi.document import BrokenReference, Node, Unsupported, text_of
 from mkcmd_agent.api.openapi.media_types import JSON, is_sendable, may_be_json
@@ -17,6 +17,7 @@ from mkcmd_agent.api.settings import OperationSetting
 from mkcmd_agent.project.names import words_in
 from mkcmd_agent.runtime.client.bodies import bare_media_type, is_json_type
 from mkcmd_agent.runtime.client.event_streams import is_stream_type
+from mkcmd_agent.runtime.client.page_reply import ListLayout
 
 MAX_KEY_BYTES = 700
 WRAPPERS = ("data", "result", "response", "_embedded")
@@ -89,20 +90,20 @@ class ReplyReader:
         """Decide how a list is paginated: by api.toml, by `x-ms-pageable`, or by inference."""
         declared = reply.declared_page()
         pagination = choose_pagination(self.candidates, declared)
-        layout = ReplyLayout(
+        layout = ListLayout(
             ".".join(reply.items_path) or None, reply.other_keys(), reply.next_link()
         )
         pageable = self.operation.node.get("x-ms-pageable")
         if self.setting:
             pagination, given = self.setting.pagination, self.setting.layout
             if given.items not in (None, layout.items):
-                layout = ReplyLayout(other_keys=list(reply.fields) or None)
+                layout = ListLayout(other_keys=list(reply.fields) or None)
             layout = layout._replace(**{k: v for k, v in given._asdict().items() if v is not None})
         elif isinstance(pageable, dict) and (pagination or endpoint.method != "POST"):
             items = text_of(pageable.get("itemName")) or "value"
             link = text_of(pageable.get("nextLinkName")) or None
             other_keys = [key for key in reply.fields if key != items] if reply.fields else None
-            pagination, layout = None, ReplyLayout(items, other_keys, link)
+            pagination, layout = None, ListLayout(items, other_keys, link)
         elif endpoint.method == "POST" and not (pagination and reply.has_list):
             return
         elif not (pagination and (reply.has_list or not reply.is_declared)):

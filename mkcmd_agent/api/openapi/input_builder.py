@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from mkcmd_agent.api.model import PASSWORD, Input, Location, Style, ValueType
+from mkcmd_agent.api.model import PASSWORD, Input, Location, Style, ValueType, explodes_by_default
 from mkcmd_agent.api.openapi import prose
 from mkcmd_agent.api.openapi.document import Node, Unsupported, as_list, as_node, text_of
 from mkcmd_agent.api.openapi.schemas import Schemas, choices_of
@@ -89,12 +89,11 @@ class InputBuilder:
             return
         if not has_parts and (name not in allowed or name in ("deepObject", *DELIMITED)):
             name = allowed[0]
-        explodes_by_default = name in ("form", "cookie")
-        explode = declared.get("explode", explodes_by_default) is True
-        explode = explode if has_parts else explodes_by_default
+        usual_explode = explodes_by_default(name)
+        explode = declared.get("explode", usual_explode) is True if has_parts else usual_explode
         allow_reserved = declared.get("allowReserved") is True and styled_input.location != "header"
         style = Style(name, explode, allow_reserved)
-        if style != Style(allowed[0], explodes_by_default):
+        if style != Style(allowed[0], usual_explode):
             styled_input.style = style
         elif kinds == {"object"} and name == "form" and styled_input.location != "cookie":
             styled_input.is_spread = True

@@ -287,7 +287,7 @@ class DocumentImport:
         ]
         steps = [] if project.has_environment() else setup_steps(project)
         steps.append([project.program(project.bin), *self.group.split(), "--help"])
-        words = ["url", *(each.word for each in self.api.access.credentials)]
+        secrets = [each.variable(self.prefix) for each in self.api.access.credentials]
         return {
             "commands": len(self.commands),
             "dryRun": dry_run,
@@ -298,6 +298,6 @@ class DocumentImport:
             "skipped": sorted(self.skipped, key=lambda each: each["operation"]),
             "byVerb": by_verb,
             "setup": self.setup_file,
-            "variables": [f"{self.prefix}_{word.upper()}" for word in words],
+            "variables": [f"{self.prefix}_URL", *secrets],
             "next": [shell_line(project.root, *steps)],
         }

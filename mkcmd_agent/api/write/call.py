@@ -1,6 +1,6 @@
 """The source of the one call of `Api` that a command makes."""
 
-from mkcmd_agent.api.model import Endpoint, Input, Location, Pagination
+from mkcmd_agent.api.model import Endpoint, Input, Location, Pagination, explodes_by_default
 from mkcmd_agent.codegen.quoting import python_literal, python_string
 
 SHORT_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -77,7 +77,7 @@ def value_expression(sent: Input) -> str:
         return f"api.nullable({python_string(sent.name)}, {value})"
     if style := sent.style:
         arguments = [value, python_string(style.name)]
-        if style.explode != (style.name in ("form", "cookie")):
+        if style.explode != explodes_by_default(style.name):
             arguments.append(f"explode={style.explode}")
         arguments += ["reserved=True"] if style.allow_reserved else []
         return f"styled({', '.join(arguments)})"

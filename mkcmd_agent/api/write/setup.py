@@ -32,7 +32,7 @@ def setup_module(project: Project, prefix: str, access: Access) -> str:
     sent: dict[str, list[str]] = {"header": [], "query": [], "cookie": []}
     alternatives = []
     for each in access.credentials:
-        secret = f'Param(env="{prefix}_{each.word.upper()}", secret=True)'
+        secret = f'Param(env="{each.variable(prefix)}", secret=True)'
         parameters.append(f"{each.name}: Annotated[str | None, {secret}] = None")
         entries.append(f"        {each.name}: {each.help}\n")
         entry = f"{python_string(each.api_name)}: {credential_expression(each, access)}"

@@ -17,6 +17,8 @@ MAX_QUOTE_LENGTH = 200
 MIN_PART_LENGTH = 8  # a piece of a secret that is any shorter says little, and is often a word
 MIN_UNBOUNDED_LENGTH = 6  # a shorter secret is hidden only where it stands as a whole word
 MIN_HIDDEN_IN_RESULTS = 16  # a shorter secret may be an ordinary word, which a result must keep
+MIN_CREDENTIAL_LENGTH = 3  # for a variable whose name has one of these endings
+CREDENTIAL_ENDINGS = ("PASSWORD", "PASSWD", "PASS", "_PWD", "PIN", "SECRET", "TOKEN", "KEY")
 MAX_SECRET_LENGTH = 64 * 1024
 
 
@@ -146,7 +148,14 @@ def base64_forms(raw: bytes) -> set[str]:
 
 def environment_values() -> set[str]:
     """Return the values of the environment variables. Any of them may be an undeclared token."""
-    return {text for value in os.environ.values() if len(text := value.strip()) >= MIN_PART_LENGTH}
+    values = set()
+    for name, value in os.environ.items():
+        is_credential = name.upper().endswith(CREDENTIAL_ENDINGS)
+        if len(text := value.strip()) >= (
+            MIN_CREDENTIAL_LENGTH if is_credential else MIN_PART_LENGTH
+        ):
+            values.add(text)
+    return values
 
 
 def register_secret(value: object) -> None:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 TRUE_WORDS = ("true", "1", "yes", "on")
 FALSE_WORDS = ("false", "0", "no", "off")
 MAX_COLUMN_WIDTH = 80  # one long cell must not pad every row
+LAYOUT_CHARACTERS = "\u2028\u2029\u202d\u202e"  # they break a line, or force its direction
 
 
 def as_text(value: object) -> str:
@@ -27,8 +28,8 @@ def escape_controls(text: str, keep: str = "\n\t") -> str:
 
 
 def is_control(c: str) -> bool:
-    """Whether a character is a control character, a line separator or a lone surrogate."""
-    return c < " " or "\x7f" <= c <= "\x9f" or c in "\u2028\u2029" or "\ud800" <= c <= "\udfff"
+    """Whether a character is a control character, a lone surrogate or in LAYOUT_CHARACTERS."""
+    return c < " " or "\x7f" <= c <= "\x9f" or c in LAYOUT_CHARACTERS or "\ud800" <= c <= "\udfff"
 
 
 def one_line(text: str) -> str:
@@ -76,12 +77,14 @@ def display_width(text: str) -> int:
     return sum(2 if east_asian_width(c) in "WF" else 1 for c in text if not combining(c))
 
 
-def align_columns(columns: Sequence[Sequence[str]], indent: str = "") -> list[str]:
-    """Lay columns out as the lines of a table."""
+def align_columns(
+    columns: Sequence[Sequence[str]], indent: str = "", max_width: int = MAX_COLUMN_WIDTH
+) -> list[str]:
+    """Lay columns out as the lines of a table. A cell that is over `max_width` juts out."""
     padded: list[Sequence[str]] = []
     for column in columns[:-1]:
         widths = [len(text) if text.isascii() else display_width(text) for text in column]
-        widest = min(max(widths), MAX_COLUMN_WIDTH)
+        widest = max((width for width in set(widths) if width <= max_width), default=0)
         cells = zip(column, widths, strict=True)
         padded.append([text + " " * (widest - width) + "  " for text, width in cells])
     rows = zip(*padded, *columns[-1:], strict=True)

@@ -50,7 +50,7 @@ def parse_manifest(data: bytes | None) -> Manifest:
 
 class ToolCollision(CliError):
     def __init__(self, first: str, second: str, tool: str) -> None:
-        self.first, self.second = first, second
+        self.second = second
         message = f"`{first}` and `{second}` have the same MCP tool name, `{tool}`."
         hint = "Rename one, or give it another name with @command(tool=...)."
         super().__init__(message, code="invalid_command", hint=hint)

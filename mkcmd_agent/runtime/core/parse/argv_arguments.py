@@ -46,7 +46,12 @@ class ArgvArguments(Arguments):
     def report_missing(self, parameter: Parameter) -> None:
         if parameter.param.secret:
             return super().report_missing(parameter)
-        self.report_missing_argument(parameter, "argument", parameter.key)
+        kind = "argument" if parameter.positional else "flag"
+        self.report_missing_argument(parameter, kind, parameter.spelling)
+        if parameter.name in self.command.segments:
+            self.problems.add_hint(f"Or give it in place: `{self.command.route}`.")
+        if examples := self.command.options.get("examples"):
+            self.problems.add_hint(f"Example: {examples[0]}", last=True)  # so that it can be pasted
 
     def expand_json_arrays(self) -> None:
         """Replace each word of a list flag that is a JSON array with that array's items."""
@@ -134,14 +139,6 @@ class ArgvArguments(Arguments):
         if self.is_example and parameter.param.env:
             return False
         return bool(parameter.flag.required) or super().is_required(parameter)
-
-    def report_missing_argument(self, parameter: Parameter, kind: str, label: str) -> None:
-        kind = "argument" if parameter.positional else "flag"
-        super().report_missing_argument(parameter, kind, parameter.spelling)
-        if parameter.name in self.command.segments:
-            self.problems.add_hint(f"Or give it in place: `{self.command.route}`.")
-        if examples := self.command.options.get("examples"):
-            self.problems.add_hint(f"Example: {examples[0]}", last=True)  # so that it can be pasted
 
     def confirm(self, values: Values) -> None:
         if "--yes" in self.built_in:

@@ -105,8 +105,7 @@ class CallContext(Context):
         read_only: bool,
         cancellation: Cancellation | None = None,
     ) -> None:
-        self.cancellation = cancellation or Cancellation()
-        super().__init__(self.cancellation)
+        super().__init__(cancellation)
         self.running: RunningCommand | None = None  # set once the arguments are converted
         self.app, self.read_only = app, read_only
         self.real_stdout = real_stdout
@@ -118,6 +117,14 @@ class CallContext(Context):
         self.lifespan: Any = None  # an MCP worker's, which keeps the results of `once` setups
         self.items_sent = 0  # of a stream
         self.forwarded: Values = {}  # the program's flags that `mcp serve` was given, as text
+
+    @property
+    def cancellation(self) -> Cancellation:
+        return self._cancellation
+
+    @cancellation.setter
+    def cancellation(self, cancellation: Cancellation) -> None:
+        self._cancellation = cancellation
 
     def capture_prints(self) -> PrintedText:
         return PrintedText(None)

@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 
+MAX_NAME_WIDTH = 36  # in help
+
+
 class Layout:
     """Formats help, tables and errors as plain text."""
 
@@ -27,7 +30,11 @@ class Layout:
         return [f"Usage: {line}"]
 
     def section(self, title: str, rows: Sequence[Sequence[str]]) -> list[str]:
-        return ["", f"{title}:", *align_columns(list(zip(*rows, strict=True)), "  ")]
+        return [
+            "",
+            f"{title}:",
+            *align_columns(list(zip(*rows, strict=True)), "  ", MAX_NAME_WIDTH),
+        ]
 
     def table(self, columns: list[list[str]], indent: int) -> list[str]:
         return align_columns(columns)

@@ -20,40 +20,45 @@ from ..base.stdio import (
     reopen_stream,
     write_stderr,
 )
+from .relay import Relay
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Any
 
 SPAWN_EVENTS = {"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.posix_spawn", "os.spawn"}
+STDOUT_PATHS = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 
 
 class PrintedText:
-    """While it is entered, descriptor 1 is `destination`, or else a temporary file.
-
-    A pipe would need a thread to empty it, which C code that holds the GIL could block for ever.
-    """
+    """While it is entered, descriptor 1 is `destination`, or else a temporary file."""
 
     has_hook = False
-    holding_pid: int | None = None  # the process that must live on, to pass on what is held
+    holder: PrintedText | None = None  # the one that is entered, if it holds the text
+    entrance = 1  # the descriptor that the command writes to
 
     def __init__(self, destination: int | None) -> None:
         self.is_held = destination is None
         self.descriptor = unnamed_file() if destination is None else destination
         self.destination = self.descriptor  # of descriptor 1
+        self.pid = os.getpid()  # the process that must live on, to pass on what is held
+        self.may_relay = sys.platform == "linux"
+        self.relay: Relay | None = None
+        self.relayed_size: int | None = None
         self.stream = sys.stdout
         self.encoding: str = getattr(self.stream, "encoding", None) or "utf-8"
 
     def __enter__(self) -> None:
         if not PrintedText.has_hook:
             PrintedText.has_hook = True
-            sys.addaudithook(flush_before_a_child)
+            sys.addaudithook(before_another_writer)
         flush_c_streams()
         is_by_line = os.isatty(self.descriptor) or bool(os.environ.get("PYTHONUNBUFFERED"))
         self.configure("surrogateescape", is_by_line=is_by_line)
         os.dup2(self.destination, 1)
         RedactingStream.spares_stdout = True
-        PrintedText.holding_pid = os.getpid() if self.is_held else None
+        PrintedText.holder = self if self.is_held else None
         # On Windows, an object for a console can write to nothing else.
         self.needs_own_stream = sys.platform == "win32" and (os.isatty(1) or os.isatty(2))
         if self.needs_own_stream:
@@ -75,12 +80,26 @@ class PrintedText:
             raise pipe_error(failure, 1) from None
         finally:
             os.dup2(2, 1)
-            RedactingStream.spares_stdout = False
+            RedactingStream.spares_stdout, PrintedText.holder = False, None
             reopen_closed_streams()
             if self.needs_own_stream:
                 reopen_stream(1)
             else:
                 self.configure("backslashreplace", is_by_line=True)
+            if self.relay and self.pid == os.getpid():
+                self.relayed_size = self.relay.finish()
+
+    def start_relay(self) -> None:
+        """Do this only once something may open /dev/stdout, since it costs a process."""
+        if self.may_relay:
+            self.may_relay = False
+            if os.path.exists("/bin/cat"):
+                self.relay = Relay(self.entrance, self.descriptor)
+
+    def size(self) -> int:
+        if not self.is_held:
+            return 0
+        return os.fstat(self.descriptor).st_size if self.relayed_size is None else self.relayed_size
 
     def configure(self, errors: str, *, is_by_line: bool) -> None:
         """Change the stream in place, since a module may have kept it at import."""
@@ -91,17 +110,15 @@ class PrintedText:
             )
 
     def is_empty(self) -> bool:
-        return not self.is_held or not os.fstat(self.descriptor).st_size
+        return not self.size()
 
     def pieces(self) -> Iterator[str]:
         """Yield the text that is held. A child that is still writing does not make it endless."""
         decoder = codecs.getincrementaldecoder(self.encoding)("surrogateescape")
-        size = os.fstat(self.descriptor).st_size if self.is_held else 0
+        size = self.size()
         for start in range(0, size, PIECE_LENGTH):
-            os.lseek(self.descriptor, start, os.SEEK_SET)
-            yield decoder.decode(
-                os.read(self.descriptor, PIECE_LENGTH), start + PIECE_LENGTH >= size
-            )
+            data = read_at(self.descriptor, min(PIECE_LENGTH, size - start), start)
+            yield decoder.decode(data, start + PIECE_LENGTH >= size)
 
     def move_to_stderr(self) -> None:
         for piece in redacted_pieces(self.pieces(), redact):
@@ -112,6 +129,13 @@ class PrintedText:
         if self.is_held:
             self.is_held = False
             os.close(self.descriptor)
+
+
+def read_at(descriptor: int, count: int, start: int) -> bytes:
+    if sys.platform != "win32":  # a child that is still writing would move the position
+        return os.pread(descriptor, count, start)
+    os.lseek(descriptor, start, os.SEEK_SET)
+    return os.read(descriptor, count)
 
 
 def unnamed_file() -> int:
@@ -128,14 +152,20 @@ def unnamed_file() -> int:
         return os.dup(file.fileno())
 
 
-def flush_before_a_child(event: str, _arguments: object) -> None:
+def before_another_writer(event: str, arguments: tuple[Any, ...]) -> None:
     """An audit hook that keeps prints and a child's output in order, without a write per line."""
-    if event in SPAWN_EVENTS and RedactingStream.spares_stdout:
+    if not RedactingStream.spares_stdout:
+        return
+    if event in SPAWN_EVENTS or (event == "open" and str(arguments[0]) in STDOUT_PATHS):
         flush_standard_streams()
-        if event == "os.exec" and PrintedText.holding_pid == os.getpid():
+        holder = PrintedText.holder
+        if holder is None or holder.pid != os.getpid() or event == "os.fork":
+            return
+        if event == "os.exec":
             message = "The command cannot replace its process while its output is being captured."
             hint = "Use subprocess.run. os.exec works only in a `-> None` command, in text mode."
             raise CliError(message, code="invalid_output", hint=hint)
+        holder.start_relay()
 
 
 def flush_c_streams() -> None:

@@ -17,14 +17,13 @@ if TYPE_CHECKING:
     from ..base.shims import JsonObject
 
 
+TEXT_LIMIT_LABELS = ("date", "date-time", "time", "duration", "decimal")
 LIMITS = {  # by label: JSON Schema's keywords for `min` and `max`, and what they count
     "integer": ("minimum", "maximum", ""),
     "number": ("minimum", "maximum", ""),
     "string": ("minLength", "maxLength", " characters"),
     "list": ("minItems", "maxItems", " items"),
-    **dict.fromkeys(
-        ["date", "date-time", "time", "duration", "decimal"], ("formatMinimum", "formatMaximum", "")
-    ),
+    **dict.fromkeys(TEXT_LIMIT_LABELS, ("formatMinimum", "formatMaximum", "")),
 }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..base.json_data import OutputError, as_json_types, dump_json
 from ..base.shims import import_module
 from ..base.text import join_nonempty
+from .limits import TEXT_LIMIT_LABELS
 from .objects import as_container, with_field_help
 from .patterns import portable_pattern
 from .pydantic_input import PydanticInput
@@ -22,7 +23,6 @@ RESULT_KEYWORDS = "type properties required items additionalProperties anyOf enu
 LIMIT_KEYWORDS = """minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength
     minItems maxItems minProperties maxProperties pattern x-pattern format""".split()
 
-TEXT_LIMIT_LABELS = ("date", "date-time", "time", "duration", "decimal")
 TEXT_LIMITS = {
     "ge": "formatMinimum",
     "le": "formatMaximum",

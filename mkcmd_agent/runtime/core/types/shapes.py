@@ -57,11 +57,18 @@ class InputConverter:
             return shape.read(data if type(data) is JsonFloat else as_json_type(data), where, self)
         except (ValueError, ArithmeticError) as error:
             reason = error if isinstance(error, InputError) else f"expected {shape.expects}"
-            shown = "" if self.is_secret else f", got {quote(value)}"
+            text = quote(value)
+            shown = "" if self.is_secret or may_hold_a_password(text) else f", got {text}"
             self.problems.add(f"Invalid value for {where}: {reason}{shown}.")
             return value
         finally:
             self.is_text = was_text
+
+
+def may_hold_a_password(quoted: str) -> bool:
+    """Whether a value is an object, perhaps malformed, in which a key may name a credential."""
+    _, _, members = quoted.upper().partition("{")
+    return "PASS" in members or "SECRET" in members or "TOKEN" in members
 
 
 def is_json_text(words: object, opener: str) -> bool:

@@ -15,7 +15,7 @@ from ...core import (
     dump_json,
     tool_name,
 )
-from .serve import add_group_flags, parse_secret_headers, root_folder, shared_flags
+from .serve import add_group_flags, parse_secret_headers, root_folder, shared_flags, token_variable
 
 MAX_DIRECT_TOOLS = 100
 FILES = {
@@ -101,7 +101,7 @@ def http_entry(ctx: CallContext, host: str, url: str, pairs: list[str]) -> dict[
             raise UsageError(message, "Set the setup's through its environment variable instead.")
     if ctx.forwarded or "root" in ctx.given:
         raise UsageError("With --url, the server has its own flags.", "Give them to `mcp serve`.")
-    token, secrets = f"{ctx.app.env_prefix}_MCP_TOKEN", parse_secret_headers(pairs)
+    token, secrets = token_variable(ctx.app), parse_secret_headers(pairs)
     if host == "codex":
         variables = {header: name for name, header in secrets.items()}
         return {"url": url, "bearer_token_env_var": token, "env_http_headers": variables}

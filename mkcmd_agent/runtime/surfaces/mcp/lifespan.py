@@ -62,7 +62,7 @@ class Lifespan:
                     self.results[function] = await enter(setup, self.stack)
             finally:
                 injectable[Context] = ctx
-            own.cancellation = own._cancellation = self.new_cancellation()
+            own.cancellation = self.new_cancellation()
             own.wants_progress = False
             self.on_entered()
         return self.results[function]

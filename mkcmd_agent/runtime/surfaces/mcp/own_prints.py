@@ -34,7 +34,8 @@ class OwnPrintedText(PrintedText):
         super().__init__(None)
         self.on_withheld, self.others = on_withheld, PrintedText(None)
         self.destination = self.others.descriptor
-        self.file = open(self.descriptor, "wb", closefd=False)
+        self.entrance = os.dup(self.descriptor)
+        self.file = open(self.entrance, "wb")
         self.undo = ExitStack()
 
     def __enter__(self) -> None:
@@ -57,10 +58,12 @@ class OwnPrintedText(PrintedText):
         except ValueError:  # the command has closed stdout
             pass
         finally:
-            super().__exit__(kind, error, traceback)
-            if not self.others.is_empty():
-                self.on_withheld()
-            self.others.move_to_stderr()
+            try:
+                super().__exit__(kind, error, traceback)
+            finally:
+                if not self.others.is_empty():
+                    self.on_withheld()
+                self.others.move_to_stderr()
 
     def take_over(self, stream: io.TextIOWrapper) -> None:
         if stream.fileno() == 1:
@@ -117,7 +120,9 @@ class OwnPrintedText(PrintedText):
             options["stdout"] = 1
         for name in ("stdout", "stderr"):
             if options.get(name) in (1, sys.stdout, getattr(sys.stdout, "buffer", 1)):
-                options[name] = self.descriptor
+                self.file.flush()
+                self.start_relay()
+                options[name] = self.entrance
         start(*args, **options)
 
     def run_shell(self, _system: object, command: str) -> int:

@@ -105,9 +105,13 @@ def check_flags(ctx: CallContext, http: str | None, max_result: int | None, work
         raise UsageError(f"Invalid value for --workers: expected 1 to {MAX_WORKERS}.")
 
 
+def token_variable(app: App) -> str:
+    return f"{app.env_prefix}_MCP_TOKEN"
+
+
 def take_token(app: App, *, is_needed: bool, no_auth: bool) -> str | None:
     """Remove the server's token from the environment, so that no command gets it, and return it."""
-    variable = f"{app.env_prefix}_MCP_TOKEN"
+    variable = token_variable(app)
     token = os.environ.pop(variable, "").strip()
     if token and no_auth:
         raise UsageError(f"--no-auth cannot be used with {variable}.", "Unset one of the two.")
