@@ -159,6 +159,38 @@ sys.libc.pthread_create(ctypes.byref(sys.thread), None, sys.libc.sleep, 600)
     assert "server's log" in reply["content"][1]["text"]
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (
+            "import asyncio; sys.loop = asyncio.new_event_loop(); sys.loop.call_soon(print, 'A')",
+            "sys.loop.call_soon(sys.loop.stop); sys.loop.run_forever()",
+        ),
+        (
+            "import gc; gc.disable(); a = type('A', (), {'__del__': lambda _: print('A')})()"
+            "; a.cycle = a",
+            "__import__('gc').collect()",
+        ),
+    ],
+)
+def test_callbacks_and_finalizers_of_one_call_print_into_no_other(server, first, second):
+    assert server.result("log", code=first) is None
+    assert server.result("log", code=f"{second}; print('mine')") == "mine\n"
+    wait_until(lambda: b"A\n" in server.log)
+
+
+@pytest.mark.slow
+def test_a_stopping_server_waits_for_a_slow_reader(server):
+    with closing(server.send(*tool_request("do", {"code": "result = 'x' * 12_000_000"}))) as sent:
+        response = sent.getresponse()
+        size = len(response.read(1))
+        server.process.terminate()
+        while piece := response.read(100_000):
+            size += len(piece)
+            threading.Event().wait(0.06)
+        assert server.process.wait(60) == 0 and size > 24_000_000
+
+
 def test_results_come_whole_up_to_a_limit_and_progress_comes_as_events(shared):
     assert shared.result("do", code="result = 'x' * 10**7") == "x" * 10**7
     assert shared.error("do", code="result = 'x' * 2**24")["code"] == "result_too_large"
@@ -221,7 +253,7 @@ def test_clients_that_stall_hold_up_no_other_and_no_stop(server):
             assert response.read().startswith(b' {"jsonrpc"')
         assert stalled.getresponse().status == 408
         server.process.terminate()
-        assert server.process.wait(60) == 0
+        assert server.process.wait(60) == 1  # one reply was never read
 
 
 def test_it_does_not_start_unless_it_is_safe(project):

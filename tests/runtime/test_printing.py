@@ -244,6 +244,33 @@ def test_output_that_cannot_be_held_is_an_error(lab):
     lab.error("log", limit + "os.system('seq 999999'); print('end')", code="write_failed")
 
 
+KEPT_WRITERS = {
+    "child": "from subprocess import *; p = Popen(['sh', '-c', 'read a; echo $a'], 0, stdin=PIPE)"
+    "; sys.write = p.communicate",
+    "copy": "sys.write = open(os.dup(1), 'wb', 0).write",
+    "path": "sys.write = open('/dev/stdout', 'ab', 0).write",
+}
+
+
+@posix_only
+@pytest.mark.parametrize("kind", KEPT_WRITERS)
+def test_what_goes_to_an_earlier_calls_stdout_is_logged_and_the_reply_says_so(lab, kind):
+    with lab.serve() as server:
+        assert server.result("log", code=KEPT_WRITERS[kind] + "; print('first')") == "first\n"
+        reply = server.call("log", code="print('second'); sys.write(b'late\\n')")
+        text, note = [block["text"] for block in reply["content"]]
+        assert text == "second\n" and "server's log" in note
+    assert server.stderr.count(b"late\n") == 1 and b"first\n" not in server.stderr
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/fd"), reason="it needs /proc")
+@posix_only
+def test_the_files_of_earlier_calls_are_closed(lab):
+    count = "os.system('true'); print(len(os.listdir('/proc/self/fd')))"
+    with lab.serve() as server:
+        assert len({server.result("log", code=count) for _ in range(9)}) == 1
+
+
 def test_a_command_may_detach_stdout(lab):
     code = "import io; sys.stdout = io.TextIOWrapper(sys.stdout.detach(), newline=''); print('x')"
     assert (lab("log", code).stdout, lab.result("log", code)) == ("x\n", "x\n")

@@ -43,6 +43,13 @@ def write_all(write: Callable[[Any], int], data: bytes) -> None:
         written += write(memoryview(data)[written:])
 
 
+def read_at(descriptor: int, count: int, start: int) -> bytes:
+    if sys.platform != "win32":  # a child that is still writing would move the position
+        return os.pread(descriptor, count, start)
+    os.lseek(descriptor, start, os.SEEK_SET)
+    return os.read(descriptor, count)
+
+
 def stdout_writer(stdout: TextIO, *, is_json: bool) -> Callable[[str], None]:
     """Return a function that writes text to stdout at once.
 

@@ -15,6 +15,7 @@ from ..base.stdio import (
     is_closed_pipe,
     is_open,
     pipe_error,
+    read_at,
     redirect_to_devnull,
     reopen_closed_streams,
     reopen_stream,
@@ -45,7 +46,7 @@ class PrintedText:
         self.pid = os.getpid()  # the process that must live on, to pass on what is held
         self.may_relay = sys.platform == "linux"
         self.relay: Relay | None = None
-        self.relayed_size: int | None = None
+        self.start = self.end = 0  # of the text in the file; a child that lives on may add more
         self.stream = sys.stdout
         self.encoding: str = getattr(self.stream, "encoding", None) or "utf-8"
 
@@ -86,8 +87,8 @@ class PrintedText:
                 reopen_stream(1)
             else:
                 self.configure("backslashreplace", is_by_line=True)
-            if self.relay and self.pid == os.getpid():
-                self.relayed_size = self.relay.finish()
+            if self.is_held and self.pid == os.getpid():
+                self.end = self.relay.finish() if self.relay else os.fstat(self.descriptor).st_size
 
     def start_relay(self) -> None:
         """Do this only once something may open /dev/stdout, since it costs a process."""
@@ -95,11 +96,6 @@ class PrintedText:
             self.may_relay = False
             if os.path.exists("/bin/cat"):
                 self.relay = Relay(self.entrance, self.descriptor)
-
-    def size(self) -> int:
-        if not self.is_held:
-            return 0
-        return os.fstat(self.descriptor).st_size if self.relayed_size is None else self.relayed_size
 
     def configure(self, errors: str, *, is_by_line: bool) -> None:
         """Change the stream in place, since a module may have kept it at import."""
@@ -110,15 +106,14 @@ class PrintedText:
             )
 
     def is_empty(self) -> bool:
-        return not self.size()
+        return self.start == self.end
 
     def pieces(self) -> Iterator[str]:
-        """Yield the text that is held. A child that is still writing does not make it endless."""
+        """Yield the text that is held."""
         decoder = codecs.getincrementaldecoder(self.encoding)("surrogateescape")
-        size = self.size()
-        for start in range(0, size, PIECE_LENGTH):
-            data = read_at(self.descriptor, min(PIECE_LENGTH, size - start), start)
-            yield decoder.decode(data, start + PIECE_LENGTH >= size)
+        for start in range(self.start, self.end, PIECE_LENGTH):
+            data = read_at(self.descriptor, min(PIECE_LENGTH, self.end - start), start)
+            yield decoder.decode(data, start + PIECE_LENGTH >= self.end)
 
     def move_to_stderr(self) -> None:
         for piece in redacted_pieces(self.pieces(), redact):
@@ -127,15 +122,8 @@ class PrintedText:
 
     def close(self) -> None:
         if self.is_held:
-            self.is_held = False
+            self.is_held, self.start = False, self.end
             os.close(self.descriptor)
-
-
-def read_at(descriptor: int, count: int, start: int) -> bytes:
-    if sys.platform != "win32":  # a child that is still writing would move the position
-        return os.pread(descriptor, count, start)
-    os.lseek(descriptor, start, os.SEEK_SET)
-    return os.read(descriptor, count)
 
 
 def unnamed_file() -> int:

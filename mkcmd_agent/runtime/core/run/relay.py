@@ -6,6 +6,7 @@ import os
 import time
 
 from ..base.errors import CliError
+from ..base.stdio import read_at
 
 
 class Relay:
@@ -18,7 +19,7 @@ class Relay:
     def __init__(self, entrance: int, file: int) -> None:
         from subprocess import DEVNULL, PIPE, Popen
 
-        self.file = file
+        self.file, self.marker = file, os.urandom(16)
         self.cat = Popen(
             ["/bin/cat"], 0, stdin=PIPE, stdout=file, stderr=DEVNULL, start_new_session=True
         )
@@ -32,12 +33,12 @@ class Relay:
         from contextlib import suppress
         from subprocess import TimeoutExpired
 
-        start, marker = os.fstat(self.file).st_size, os.urandom(16)
+        start = os.fstat(self.file).st_size
         with suppress(TimeoutExpired):
-            self.cat.communicate(marker, timeout=0.05)
+            self.cat.communicate(self.marker, timeout=0.05)
         while True:
             has_ended = self.cat.poll() is not None
-            if (place := os.pread(self.file, 1 << 21, start).find(marker)) >= 0:
+            if (place := read_at(self.file, 1 << 21, start).find(self.marker)) >= 0:
                 return start + place
             if has_ended:
                 hint = "Free some disk space."

@@ -6,6 +6,7 @@ this call's goes into its result. The rest may be another caller's, and goes to 
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import subprocess
@@ -13,9 +14,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from contextvars import Context, ContextVar
-from threading import Thread
+from functools import partial
+from threading import Thread, get_ident
 
-from ...core import PrintedText, redact_standard_streams
+from ...core import redact_standard_streams, write_all
+from .late_prints import CallPrints
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,21 +30,24 @@ OWNER: ContextVar[object] = ContextVar("owner", default=None)
 STDOUT_POSITION = 5  # among the arguments of Popen
 
 
-class OwnPrintedText(PrintedText):
-    """Calls `on_withheld` if anything else was printed in the meantime."""
+class OwnPrints(CallPrints):
+    """If the call `is_alone`, descriptor 1 is its own, and only finalizers are kept out."""
 
-    def __init__(self, on_withheld: Callable[[], object]) -> None:
-        super().__init__(None)
-        self.on_withheld, self.others = on_withheld, PrintedText(None)
-        self.destination = self.others.descriptor
-        self.entrance = os.dup(self.descriptor)
-        self.file = open(self.entrance, "wb")
+    def __init__(self, kept: list[CallPrints], *, is_alone: bool) -> None:
+        super().__init__(kept)
+        self.others = CallPrints(kept)
+        if not is_alone:
+            self.destination, self.entrance = self.others.descriptor, os.dup(self.descriptor)
+        self.file = open(self.entrance, "wb", closefd=not is_alone)
+        self.collecting_thread: int | None = None
         self.undo = ExitStack()
 
     def __enter__(self) -> None:
         redact_standard_streams()  # or a secret that is first seen later would replace the buffers
         super().__enter__()
         self.undo.callback(OWNER.reset, OWNER.set(self))
+        gc.callbacks.insert(0, self.note_collection)  # one that removes itself would skip the next
+        self.undo.callback(gc.callbacks.remove, self.note_collection)
         for stream in {sys.stdout, sys.__stdout__}:
             if isinstance(stream, io.TextIOWrapper):
                 with suppress(ValueError):  # an earlier call has closed it
@@ -61,15 +67,17 @@ class OwnPrintedText(PrintedText):
             try:
                 super().__exit__(kind, error, traceback)
             finally:
-                if not self.others.is_empty():
-                    self.on_withheld()
-                self.others.move_to_stderr()
+                self.others.close()  # all of its text is then late, and is logged as such
+
+    def note_collection(self, phase: str, _details: object) -> None:
+        """The garbage collector may run the finalizers of any call's objects."""
+        self.collecting_thread = get_ident() if phase == "start" else None
 
     def take_over(self, stream: io.TextIOWrapper) -> None:
         if stream.fileno() == 1:
             stream.reconfigure(write_through=True)  # so that no text waits for another's flush
             stream.flush()
-            self.replace(stream.buffer, "write", self.write)
+            self.replace(stream.buffer, "write", self.write, self.write_for_another)
             self.replace(stream.buffer, "flush", self.flush)
 
     def write(self, usual: Any, data: Any) -> Any:
@@ -78,18 +86,25 @@ class OwnPrintedText(PrintedText):
         except ValueError:  # the call has just ended, and this is one of its threads
             return usual(data)
 
+    def write_for_another(self, data: Any) -> int:
+        with suppress(OSError):
+            write_all(partial(os.write, self.others.descriptor), bytes(data))
+        return memoryview(data).nbytes
+
     def flush(self, _usual: object) -> None:
         with suppress(ValueError):
             self.file.flush()
 
-    def replace(self, holder: object, name: str, own: Callable[..., object]) -> None:
+    def replace(
+        self, holder: object, name: str, own: Callable[..., object], other: Any = None
+    ) -> None:
         """Make this call's uses of a function go to `own`, which first gets the usual function."""
         usual = getattr(holder, name)
 
         def choose(*args: object, **options: object) -> object:
-            if OWNER.get() is self:
+            if OWNER.get() is self and self.collecting_thread != get_ident():
                 return own(usual, *args, **options)
-            return usual(*args, **options)
+            return (other or usual)(*args, **options)
 
         if name in vars(holder):
             self.undo.callback(setattr, holder, name, usual)

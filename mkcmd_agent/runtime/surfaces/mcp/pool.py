@@ -233,6 +233,9 @@ class WorkerProcess:
     def await_end(self, seconds: float) -> None:
         """Wait for a worker whose stdin is closed to exit, and kill it after `seconds`."""
         if not self.has_ended.wait(max(seconds, 0)):
+            write_stderr(
+                f"warning: A worker was killed, as its clean-up took over {GRACE_SECONDS} s.\n"
+            )
             self.kill()
             self.has_ended.wait(1)
 

@@ -28,6 +28,7 @@ from contextlib import suppress
 from ... import core
 from ...core import CallContext, Cancellation, dump_json
 from .earlier_work import background_work
+from .late_prints import CallPrints, log_late_prints
 from .lifespan import Lifespan
 from .results import ResultEncoder
 from .wire import (
@@ -55,6 +56,7 @@ UNTHROTTLED_NOTICES = 100
 NOTICE_INTERVAL = 0.1  # seconds
 # The main thread, and those that watch for cancellations and, except on Windows, for signals.
 OWN_THREADS = 2 if sys.platform == "win32" else 3
+THREADS_FOLDER = "/proc/self/task"
 WITHHELD_NOTE = (
     "Some more was printed during this call, by C code or by background work. It may belong to"
     " another call, so it is in the server's log and not in this result."
@@ -109,11 +111,13 @@ class WorkerContext(CallContext):
         self.worker.send("progress", as_number(done), finite_total, core.redact(str(message)))
 
     def capture_prints(self) -> core.PrintedText:
-        if not self.worker.may_have_earlier_work():
-            return super().capture_prints()
-        from .own_prints import OwnPrintedText
+        worker, is_alone = self.worker, not self.worker.may_have_earlier_work()
+        log_late_prints(worker.kept_prints)  # what came before this call is no concern of its reply
+        if is_alone and not (worker.has_served and worker.settings.has_many_callers):
+            return CallPrints(worker.kept_prints)
+        from .own_prints import OwnPrints
 
-        return OwnPrintedText(lambda: self.worker.send("note", WITHHELD_NOTE))
+        return OwnPrints(worker.kept_prints, is_alone=is_alone)
 
     def path(self, path: str | os.PathLike[str]) -> Path:
         if not self.worker.settings.allows_paths:
@@ -157,6 +161,7 @@ class Worker:
         self.programs: set[int] = set()
         self.environment, self.imports_set_variables = Environment(), False
         self.module_count, self.has_served = 0, False
+        self.kept_prints: list[CallPrints] = []
         self.umask = os.umask(0)
         os.umask(self.umask)
 
@@ -181,6 +186,7 @@ class Worker:
         is_async = self.event_loop.runner is not None
         self.event_loop.complete(self.lifespan.close(), Cancellation(), is_async=is_async)
         self.event_loop.close()
+        log_late_prints(self.kept_prints)
 
     def wait_for_a_job(self) -> bool:
         """Return whether another job has come. Meanwhile, the tasks of earlier calls go on."""
@@ -231,6 +237,8 @@ class Worker:
             core.flush_standard_streams()
             if ctx.printed:
                 ctx.printed.close()
+            if self.kept_prints and log_late_prints(self.kept_prints) and ctx.printed:
+                self.send("note", WITHHELD_NOTE)
             if self.settings.has_many_callers or not self.is_main:
                 self.forget_secrets(secrets, earlier_work)
 
@@ -295,9 +303,12 @@ class Worker:
             return False
         if self.event_loop.is_running() or self.event_loop.has_tasks():
             return True
-        if not self.settings.has_many_callers:  # a library's native threads, such as NumPy's, pass
+        if not self.settings.has_many_callers:
             return len(sys._current_frames()) > OWN_THREADS
-        return sys.platform != "linux" or len(os.listdir("/proc/self/task")) > OWN_THREADS
+        # Callers differ, so allow for native threads, and for a loop that a command runs itself.
+        if "asyncio" in sys.modules or not os.path.isdir(THREADS_FOLDER):
+            return True
+        return len(os.listdir(THREADS_FOLDER)) > OWN_THREADS
 
     def note_lasting_state(self) -> None:
         """Record the secrets and the child processes that do not belong to the coming command."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # After the port is closed, a caller that has just connected gets this long to send its request.
 ARRIVAL_SECONDS = 0.3
-DELIVERY_SECONDS = 10  # after the last call has ended, for callers to read their replies
+DELIVERY_SECONDS = 10  # after the last call has ended, for a caller to read more of its reply
 
 
 def serve(service: Service, address: str, token: str | None, extra_hosts: list[str]) -> None:
@@ -64,7 +64,9 @@ def serve(service: Service, address: str, token: str | None, extra_hosts: list[s
 
         asyncio.run(run())
     if server.has_dropped_calls:
-        raise CliError("The server was stopped before its calls had ended.", code="interrupted")
+        raise CliError(
+            "The server was stopped before each call had its whole reply.", code="interrupted"
+        )
 
 
 def listen_on(loop: asyncio.AbstractEventLoop, worker: WorkerProcess) -> None:
@@ -108,19 +110,28 @@ def stop_gently(server: Any, service: Service) -> None:
     """Make the first signal let the calls finish, and the second stop at once."""
     usual_shutdown = server.shutdown
 
+    def unsent_bytes() -> int:
+        connections = server.server_state.connections
+        return sum(each.transport.get_write_buffer_size() for each in connections)
+
     def handle_exit(*_: object) -> None:
         server.force_exit, server.should_exit = server.should_exit, True
-        server.has_dropped_calls |= bool(server.force_exit and service.pool.unfinished)
+        server.has_dropped_calls |= bool(
+            server.force_exit and (service.pool.unfinished or unsent_bytes())
+        )
 
     async def shutdown(sockets: object = None) -> None:
         for each in server.servers:
             each.close()
         await asyncio.sleep(ARRIVAL_SECONDS)
         closing, idle_seconds = asyncio.ensure_future(usual_shutdown(sockets)), 0.0
+        unsent = unsent_bytes()
         while not (await asyncio.wait([closing], timeout=0.1))[0]:
-            idle_seconds = 0 if service.pool.unfinished else idle_seconds + 0.1
+            unsent, earlier = unsent_bytes(), unsent
+            idle_seconds = 0 if service.pool.unfinished or unsent != earlier else idle_seconds + 0.1
             if server.force_exit or idle_seconds > DELIVERY_SECONDS:
                 server.force_exit = True
+                server.has_dropped_calls |= bool(unsent)
                 for connection in list(server.server_state.connections):
                     connection.transport.abort()
 
