@@ -122,9 +122,10 @@ def render_checked(result: Checked) -> str:
 
 
 def render_upgraded(result: Upgraded) -> str:
-    lines = [f"written: {file}" for file in result["files"]]
-    lines += [f"removed: {file}" for file in result["removed"]]
-    lines += [f"backed up: {file}" for file in result["backups"]]
+    would_be = "would be " if result["dryRun"] else ""
+    lines = [f"{would_be}written: {file}" for file in result["files"]]
+    lines += [f"{would_be}removed: {file}" for file in result["removed"]]
+    lines += [f"{would_be}backed up: {file}" for file in result["backups"]]
     lines = lines or ["Everything is up to date."]
     versions = f"version: {result['version']}, previous: {result['previous'] or 'unknown'}"
     lines.append(versions + (" (a dry run)" if result["dryRun"] else ""))

@@ -10,6 +10,8 @@ from mkcmd_agent.runtime.core.describe.records import shown_arguments
 
 Rows = Sequence[Sequence[str]]
 ESCAPED_BAR = r"\|"
+FENCE = r"(?m)^ *```\w*$\n?"
+LAYOUT = r"(?m)^(?:\s|```|>>> |\$ |\||[-*+] |\d+[.)] )"  # a line that is no running text
 BUILT_IN_ERRORS = {
     "usage": "The call was wrong, and nothing was done. The exit code is 2.",
     "read_only": "The command is refused in read-only mode.",
@@ -31,32 +33,75 @@ def reference_page(program: str, records: list[CommandRecord], groups: dict[str,
     blocks = [f"# {markdown_text(program)} reference", indented([f"{program} --help"])]
     summaries = {record["name"]: record["summary"] for record in records}
     contents = [
-        f"| [{word}](#{word}) | {markdown_text(summaries.get(word) or groups.get(word, ''))} |"
+        f"| [{word}](#{word}) | {cell(summaries.get(word) or groups.get(word, ''))} |"
         for word in by_group
     ]
     blocks.append("\n".join(["| Command | What it does |", "|---|---|", *contents]))
     for word, members in by_group.items():
         is_group = [each["name"] for each in members] != [word]
-        blocks += [f"## {word}", markdown_text(groups.get(word, ""))] if is_group else []
+        blocks += [f"## {word}", prose(groups.get(word, ""))] if is_group else []
         for record in members:
             blocks += [f"{'###' if is_group else '##'} {record['name']}", *command_blocks(record)]
-    shared = [flag for record in records for flag in record["flags"] if "shared" in flag]
-    secrets = [(s["name"], s["description"]) for r in records for s in r.get("secrets") or ()]
+    shared = [
+        (help_row(flag), flag["shared"] or program)
+        for record in records
+        for flag in shown_arguments(record["flags"])
+        if "shared" in flag
+    ]
+    secrets = [
+        ((secret["name"], secret["description"]), record["name"])
+        for record in records
+        for secret in record.get("secrets") or ()
+    ]
+    errors = [(row, record["name"]) for record in records for row in record["errors"].items()]
     for title, heading, rows in (
-        ("Shared flags", "Flag", list(map(help_row, shown_arguments(shared)))),
+        ("Shared flags", "Flag", merged_rows(shared)),
         ("Global flags", "Flag", global_rows([])),
-        ("Secret variables", "Environment variable", secrets),
-        ("Error codes", "Code", [row for record in records for row in record["errors"].items()]),
+        ("Secret variables", "Environment variable", merged_rows(secrets)),
+        ("Error codes", "Code", merged_rows(errors)),
         ("Error codes of any command", "Code", list(BUILT_IN_ERRORS.items())),
     ):
-        blocks += [f"## {title}", table(heading, list(dict.fromkeys(rows)))] if rows else []
+        blocks += [f"## {title}", table(heading, rows)] if rows else []
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+def merged_rows(rows: list[tuple[tuple[str, str], str]]) -> Rows:
+    """List each row once. If a name has several meanings, say whose each one is."""
+    owners: dict[str, dict[str, dict[str, None]]] = {}
+    for (name, meaning), owner in rows:
+        owners.setdefault(name, {}).setdefault(meaning, {})[owner] = None
+    return [
+        (name, f"In {', '.join(names)}: {meaning}" if len(meanings) > 1 else meaning)
+        for name, meanings in owners.items()
+        for meaning, names in meanings.items()
+    ]
+
+
+def prose(text: str) -> str:
+    """Escape a paragraph, but keep its code spans."""
+    parts = re.split(r"(?<!`)``?([^`]+)``?(?!`)", " ".join(text.split()))
+    parts[1::2] = map(code, parts[1::2])
+    # The dots keep the spaces at each end, and only the first part can start a line.
+    parts[2::2] = [markdown_text(f".{part}.")[1:-1] for part in parts[2::2]]
+    parts[0] = markdown_text(parts[0]) + " " * (parts[0].endswith(" "))
+    return "".join(parts)
+
+
+def description_blocks(text: str) -> Iterator[str]:
+    """Lists and samples keep their lines and their indents, as a code block."""
+    is_in_fence = False
+    for paragraph in re.split(r"\n\s*\n", text):
+        has_layout = is_in_fence or re.search(LAYOUT, paragraph)
+        is_in_fence ^= len(re.findall(FENCE, paragraph)) % 2 == 1
+        lines = re.sub(FENCE, "", paragraph).strip("\n")
+        yield indented([lines]) if has_layout else prose(paragraph)
+
+
 def command_blocks(record: CommandRecord) -> Iterator[str]:
-    paragraphs = re.split(r"\n\s*\n", record["description"])
-    notice = deprecation_notice(record.get("deprecated"))
-    yield from map(markdown_text, [record["summary"], *paragraphs, notice])
+    yield prose(record["summary"])
+    yield from description_blocks(record["description"])
+    yield prose(deprecation_notice(record.get("deprecated")))
+    yield "Usage:"
     yield indented([record["usage"]])
     own = [each for each in record["positionals"] + record["flags"] if "shared" not in each]
     is_list = (record.get("outputSchema") or {}).get("type") == "array"
@@ -80,10 +125,15 @@ def table(heading: str, rows: Rows) -> str:
     """An indented name is a key of the object above it."""
     lines = [
         f"| {'&emsp;' * name.startswith(' ')}{code(name).replace('|', ESCAPED_BAR)} "
-        f"| {markdown_text(text)} |"
+        f"| {cell(text)} |"
         for name, text in rows
     ]
     return "\n".join([f"| {heading} | Meaning |", "|---|---|", *lines]) if lines else ""
+
+
+def cell(text: str) -> str:
+    """A bar ends a cell even inside a code span, so such a text has none."""
+    return markdown_text(text) if "|" in text else prose(text)
 
 
 def code(text: str) -> str:

@@ -26,6 +26,8 @@ from mkcmd_agent.project.runtime_files import (
 from mkcmd_agent.results import Upgraded
 from mkcmd_agent.runtime.core import CliError, Context
 
+MAX_DIFF_LINES = 300
+
 
 def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -> Upgraded:
     """Replace a project's runtime files with those of this version of the generator.
@@ -68,7 +70,7 @@ def upgrade_project(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -
                 plan.write(path, author_comments + new, backup=force)
         if diffs and not force:
             raise CliError(
-                f"Edited runtime files would be replaced: {', '.join(diffs)}.",
+                f"Files that you have edited or written would be replaced: {', '.join(diffs)}.",
                 code="runtime_modified",
                 hint="Move your changes elsewhere, or add --force to replace them after a backup.",
                 details={"files": list(diffs), "diff": "".join(diffs.values())},
@@ -141,6 +143,8 @@ def wanted_files(
     """Return the files that we ship, without the surfaces that the author has deleted."""
     header = read_header(current_files.get("core.py", b"")) or read_header(shipped_files["core.py"])
     deleted_surfaces = set(header.surfaces if header else ()) - set(map(surface_of, current_files))
+    if "mcp" in deleted_surfaces:
+        deleted_surfaces.add("mcp_http")  # it is built on that one
     wanted = {
         name: source
         for name, source in shipped_files.items()
@@ -161,4 +165,7 @@ def diff_from_shipped(path: str, shipped_source: bytes, edited_source: bytes) ->
     old, new = (
         decoded(source).splitlines(keepends=True) for source in (shipped_source, edited_source)
     )
-    return "".join(difflib.unified_diff(old, new, f"{path} ({__version__})", f"{path} (yours)"))
+    lines = list(difflib.unified_diff(old, new, f"{path} ({__version__})", f"{path} (yours)"))
+    if len(lines) > MAX_DIFF_LINES:  # most of it is then the new version's own changes
+        return f"{path} differs in {len(lines)} lines. `git log -p` may show which are yours.\n"
+    return "".join(lines)

@@ -6,9 +6,12 @@ A declaration that comes out differently here depends on this machine, and so mu
 import datetime
 import gc
 import os
+import platform
 import runpy
+import shutil
 import sys
 import time
+import uuid
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
@@ -17,6 +20,13 @@ from typing import Any
 SHIFT = datetime.timedelta(days=400, hours=1, minutes=1, seconds=1)
 FILE_EVENTS = {"open", "os.listdir", "os.scandir", "sqlite3.connect"}
 PROGRAM_EVENTS = {"subprocess.Popen", "os.system", "socket.connect"}
+# The functions that describe a machine or its user, by module.
+MACHINE_FUNCTIONS = {
+    os: "uname getuid geteuid getgid getegid getlogin sysconf",
+    platform: "node platform machine processor release version python_version",
+    shutil: "which disk_usage",
+    uuid: "getnode",
+}
 SYSTEM_FILES = ("/usr/share/", "/usr/lib/", "/dev/", os.devnull)  # such as the time zones
 
 
@@ -53,6 +63,35 @@ def change_the_hardware() -> None:
     vars(_socket).update(gethostname=lambda: "elsewhere")
 
 
+def change_the_identity(package: str) -> None:
+    """Give the project's own code other answers. Libraries need the true ones, to load."""
+
+    def disguised(function: Callable[..., object]) -> Callable[..., object]:
+        def call(*args: object, **options: object) -> object:
+            caller = str(sys._getframe(1).f_globals.get("__name__"))
+            answer = function(*args, **options)
+            return changed(answer) if is_of_package(caller, package) else answer
+
+        return call
+
+    for module, names in MACHINE_FUNCTIONS.items():
+        for name in set(names.split()) & vars(module).keys():
+            setattr(module, name, disguised(vars(module)[name]))
+    folder, program = os.path.split(sys.executable)
+    sys.executable = os.path.join(folder, os.pardir, os.path.basename(folder), program)
+
+
+def changed(value: Any) -> Any:
+    """Return a different value of the same type."""
+    if isinstance(value, tuple):
+        return getattr(value, "_make", type(value))(list(map(changed, value)))
+    return value + 1 if isinstance(value, int) else f"{value}0"
+
+
+def is_of_package(module: str, package: str) -> bool:
+    return module.partition(".")[0] == package.partition(".")[0]
+
+
 def is_importing(package: str) -> bool:
     """Whether the innermost import that is running is of one of the project's own modules."""
     frame: FrameType | None = sys._getframe()
@@ -60,7 +99,7 @@ def is_importing(package: str) -> bool:
         frame = frame.f_back
     is_module = frame is not None and frame.f_code.co_name == "<module>"
     name = str(frame.f_globals.get("__name__")) if frame and is_module else ""
-    return name.partition(".")[0] == package.partition(".")[0]
+    return is_of_package(name, package)
 
 
 def hide_this_machine(package: str) -> None:
@@ -81,5 +120,6 @@ def hide_this_machine(package: str) -> None:
 if __name__ == "__main__":
     shift_the_clock()
     change_the_hardware()
+    change_the_identity(sys.argv[1])
     hide_this_machine(sys.argv[1])
     runpy.run_path(os.path.join(os.path.dirname(__file__), "probe.py"), run_name="__main__")

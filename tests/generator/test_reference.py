@@ -32,6 +32,57 @@ def test_text_stays_text_and_nothing_of_this_machine_is_published(mkcmd, project
     assert not any(text in page for text in ("hunter2", str(tmp_path), "Hidden", "Only a tool"))
 
 
+def page_of(mkcmd, project, commands, **env):
+    project.define(commands)
+    mkcmd.result("docs", cwd=project.root, env=env)
+    return (project.root / "docs/reference.md").read_text("utf-8")
+
+
+def test_no_text_or_fact_of_this_machine_is_published(mkcmd, project):
+    texts = '''
+        KEY = %s
+        @command(errors={"gone": KEY}, examples=[f"my-cli hello --name '{KEY}'"])
+        def run(a: Annotated[str, Param(help=KEY)], b: Literal["x", KEY], c: int = 7) -> None:
+            """Its summary."""
+    '''
+    facts = """
+        import platform, shutil, uuid
+        def run(a=platform.node(), b=platform.platform(), c=shutil.which("git") or "",
+                e=sys.executable, f=uuid.getnode(), g=getattr(os, "uname", platform.node)()[1]): ...
+    """
+    commands = {"a": texts % "os.getenv('KEY', '')", "b": texts % "os.environ['KEY']", "c": facts}
+    page = page_of(mkcmd, project, commands, KEY="hunter2")
+    assert "hunter2" not in page and "one of" not in page and page.count("`--b <") == 3
+    assert page.count("default:") == 1 and page.count("Its summary.") == 4
+
+
+def test_a_docstrings_code_and_lists_keep_their_form(mkcmd, project):
+    source = '''
+        def run() -> None:
+            """Sync `a_b.toml`, or *it*.
+
+            Modes:
+            - fast
+            - safe
+
+            ```toml
+            mode = "fast"  # or safe
+
+            retries = 3
+            ```
+            """
+    '''
+    html = MarkdownIt().render(page_of(mkcmd, project, {"sync": source}))
+    assert "<p>Sync <code>a_b.toml</code>, or *it*.</p>" in html
+    assert "Modes:\n- fast\n- safe\n\nmode = &quot;fast&quot;  # or safe\n\nretries = 3\n<" in html
+
+
+def test_a_code_with_two_meanings_names_the_commands(mkcmd, project):
+    source = "@command(errors={'gone': '%s', 'same': 'Same.'})\ndef run() -> None: ..."
+    page = page_of(mkcmd, project, {"a": source % "No user.", "b": source % "No file."})
+    assert "| In a: No user. |" in page and "| In b: No file. |" in page and "| Same. |" in page
+
+
 def test_it_keeps_the_owners_text(mkcmd, project):
     file = project.root / "docs/reference.md"
     assert mkcmd.result("docs", "--dry-run", cwd=project.root)["files"] and not file.exists()

@@ -93,13 +93,24 @@ def test_a_licence_above_the_header_is_kept(mkcmd, old, current):
 
 
 def test_a_deleted_surface_stays_deleted(mkcmd, old):
-    shutil.rmtree(old.source / "surfaces/mcp")
+    core = old.source / "core.py"  # as before there was an HTTP surface
+    core.write_bytes(core.read_bytes().replace(b" mcp mcp_http ", b" mcp ", 1))
+    for name in ("mcp", "mcp_http"):
+        shutil.rmtree(old.source / "surfaces" / name)
     for _ in range(2):
         mkcmd.result("upgrade", "--dir", old.root)
         builtins = [each["name"] for each in old.describe()["builtins"]]
         assert builtins == ["describe", "help", "completions", "skill"]
+    assert not (old.source / "surfaces/mcp_http").exists()
     shutil.rmtree(old.source / "surfaces")
     assert mkcmd.result("upgrade", "--dir", old.root, "--force")["files"] == []
+
+
+def test_a_long_diff_is_left_out(mkcmd, old):
+    with (old.source / "core.py").open("a") as core:
+        core.write("# mine\n" * 400)
+    diff = mkcmd.error("upgrade", "--dir", old.root, code="runtime_modified")["details"]["diff"]
+    assert diff.count("\n") == 1 and "git log" in diff
 
 
 def test_no_downgrade(mkcmd, project, current):

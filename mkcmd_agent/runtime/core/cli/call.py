@@ -159,7 +159,9 @@ class CliCall:
             return None
         surface = self.app.built_in.surface("rows")
         has_rows = arguments.command.prints != "always" and not arguments.command.returns_media
-        if flag and not (surface and has_rows):
+        if flag and not surface:
+            raise UsageError(f"{flag} needs surfaces/rows.py, which was deleted.", "Use --json.")
+        if flag and not has_rows:
             raise UsageError(f"This command has no rows for {flag}.", "Leave it out.")
         return surface.RowOutput(arguments, self.ctx) if surface else None
 
