@@ -21,6 +21,7 @@ from subjects import ENV, Subjects
 
 ROUNDS = 31
 SLOW_MS, SLOW_ROUNDS = 300, 5
+QUICK_MS, QUICK_REPEATS = 130, 4  # in each round; the targets of these leave little room for noise
 HELLO = ("hello", "--name", "Ada")
 LIST_ISSUES = ("issues", "list", "--status", "open", "--json")
 PIPED = "--"  # changes nothing for the program, and tells us to read its output
@@ -315,7 +316,9 @@ def main(filters: list[str]) -> None:
         samples: dict[Argv, list[dict[str, float]]] = defaultdict(list)
         for round in range(1 + ROUNDS):  # the first only warms up
             print(f"round {round} of {ROUNDS}", end="\r", file=sys.stderr)
-            for argv in random.Random(round).sample(list(probes), len(probes)):
+            quick = [argv for argv in probes if round and samples[argv][0]["ms"] < QUICK_MS]
+            turns = [*probes, *quick * (QUICK_REPEATS - 1)]
+            for argv in random.Random(round).sample(turns, len(turns)):
                 slow = round and samples[argv][0]["ms"] > SLOW_MS
                 if not slow or round % (ROUNDS // SLOW_ROUNDS) == 0:
                     subjects.undo_writes()

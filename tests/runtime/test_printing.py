@@ -239,6 +239,13 @@ def test_reopening_dev_stdout_erases_nothing(lab):
 
 
 @posix_only
+def test_a_child_that_never_stops_printing_does_not_hold_up_the_result(lab):
+    code = "print('a'); os.system('timeout 1 seq 3000000 2>&- &'); time.sleep(0.01)"
+    numbers = "".join(f"{n}\n" for n in range(1, 3_000_001))
+    assert f"a\n{numbers}".startswith(result := lab.result("log", code)) and result
+
+
+@posix_only
 def test_output_that_cannot_be_held_is_an_error(lab):
     limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (9999, 9999)); "
     lab.error("log", limit + "os.system('seq 999999'); print('end')", code="write_failed")

@@ -151,9 +151,8 @@ def environment_values() -> set[str]:
     values = set()
     for name, value in os.environ.items():
         is_credential = name.upper().endswith(CREDENTIAL_ENDINGS)
-        if len(text := value.strip()) >= (
-            MIN_CREDENTIAL_LENGTH if is_credential else MIN_PART_LENGTH
-        ):
+        min_length = MIN_CREDENTIAL_LENGTH if is_credential else MIN_PART_LENGTH
+        if len(text := value.strip()) >= min_length:
             values.add(text)
     return values
 

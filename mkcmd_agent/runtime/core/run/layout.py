@@ -30,11 +30,8 @@ class Layout:
         return [f"Usage: {line}"]
 
     def section(self, title: str, rows: Sequence[Sequence[str]]) -> list[str]:
-        return [
-            "",
-            f"{title}:",
-            *align_columns(list(zip(*rows, strict=True)), "  ", MAX_NAME_WIDTH),
-        ]
+        columns = list(zip(*rows, strict=True))
+        return ["", f"{title}:", *align_columns(columns, "  ", MAX_NAME_WIDTH)]
 
     def table(self, columns: list[list[str]], indent: int) -> list[str]:
         return align_columns(columns)

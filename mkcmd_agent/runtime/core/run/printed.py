@@ -106,6 +106,8 @@ class PrintedText:
             )
 
     def is_empty(self) -> bool:
+        if PrintedText.holder is self:  # a command that is stuck is being ended by force
+            self.end = os.fstat(self.descriptor).st_size
         return self.start == self.end
 
     def pieces(self) -> Iterator[str]:

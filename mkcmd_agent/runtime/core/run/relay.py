@@ -6,7 +6,11 @@ import os
 import time
 
 from ..base.errors import CliError
-from ..base.stdio import read_at
+from ..base.stdio import PIECE_LENGTH, read_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class Relay:
@@ -23,7 +27,9 @@ class Relay:
         self.cat = Popen(
             ["/bin/cat"], 0, stdin=PIPE, stdout=file, stderr=DEVNULL, start_new_session=True
         )
-        os.dup2(self.cat.stdin.fileno(), entrance, entrance == 1)  # type: ignore[union-attr]
+        pipe: Any = self.cat.stdin
+        os.dup2(pipe.fileno(), entrance, inheritable=entrance == 1)
+        self.pipe = pipe
 
     def finish(self) -> int:
         """Wait until the file has all that was written so far, and return the size of that.
@@ -34,13 +40,18 @@ class Relay:
         from subprocess import TimeoutExpired
 
         start = os.fstat(self.file).st_size
+        with self.pipe, suppress(BrokenPipeError):
+            self.pipe.write(self.marker)
         with suppress(TimeoutExpired):
-            self.cat.communicate(self.marker, timeout=0.05)
+            self.cat.wait(0.05)
         while True:
-            has_ended = self.cat.poll() is not None
-            if (place := read_at(self.file, 1 << 21, start).find(self.marker)) >= 0:
-                return start + place
-            if has_ended:
+            has_ended, data = self.cat.poll() is not None, read_at(self.file, PIECE_LENGTH, start)
+            if self.marker in data:
+                return start + data.index(self.marker)
+            if len(data) == PIECE_LENGTH:
+                start += PIECE_LENGTH - len(self.marker)
+            elif has_ended:
                 hint = "Free some disk space."
                 raise CliError("Cannot write the output.", code="write_failed", hint=hint)
-            time.sleep(0.01)
+            else:
+                time.sleep(0.01)

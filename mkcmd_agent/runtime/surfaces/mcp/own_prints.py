@@ -77,16 +77,19 @@ class OwnPrints(CallPrints):
         if stream.fileno() == 1:
             stream.reconfigure(write_through=True)  # so that no text waits for another's flush
             stream.flush()
-            self.replace(stream.buffer, "write", self.write, self.write_for_another)
+            self.patch(stream.buffer, "write", self.write)
             self.replace(stream.buffer, "flush", self.flush)
 
-    def write(self, usual: Any, data: Any) -> Any:
-        try:
-            return self.file.write(data)
-        except ValueError:  # the call has just ended, and this is one of its threads
-            return usual(data)
+    def is_own_code(self) -> bool:
+        """Whether the code that is running belongs to this call."""
+        return OWNER.get() is self and self.collecting_thread != get_ident()
 
-    def write_for_another(self, data: Any) -> int:
+    def write(self, data: Any) -> int:
+        try:
+            if self.is_own_code():
+                return self.file.write(data)
+        except ValueError:  # the call has just ended, and this is one of its threads
+            pass
         with suppress(OSError):
             write_all(partial(os.write, self.others.descriptor), bytes(data))
         return memoryview(data).nbytes
@@ -95,22 +98,21 @@ class OwnPrints(CallPrints):
         with suppress(ValueError):
             self.file.flush()
 
-    def replace(
-        self, holder: object, name: str, own: Callable[..., object], other: Any = None
-    ) -> None:
+    def replace(self, holder: object, name: str, own: Callable[..., object]) -> None:
         """Make this call's uses of a function go to `own`, which first gets the usual function."""
         usual = getattr(holder, name)
 
         def choose(*args: object, **options: object) -> object:
-            if OWNER.get() is self and self.collecting_thread != get_ident():
-                return own(usual, *args, **options)
-            return (other or usual)(*args, **options)
+            return own(usual, *args, **options) if self.is_own_code() else usual(*args, **options)
 
+        self.patch(holder, name, choose)
+
+    def patch(self, holder: object, name: str, function: object) -> None:
         if name in vars(holder):
-            self.undo.callback(setattr, holder, name, usual)
+            self.undo.callback(setattr, holder, name, vars(holder)[name])
         else:
             self.undo.callback(delattr, holder, name)
-        setattr(holder, name, choose)
+        setattr(holder, name, function)
 
     def owned(self, function: Callable[..., object]) -> Callable[..., object]:
         def run(*args: object, **options: object) -> object:
