@@ -23,9 +23,26 @@ BUILT_IN_ERRORS = {
     "invalid_command": "The command is declared wrongly, or cannot be imported.",
     "invalid_output": "The command ran, but its result does not have the declared type.",
 }
+API_ERRORS = {
+    "unauthorized": "The API answered 401.",
+    "forbidden": "The API answered 403.",
+    "not_found": "The API answered 404 or 410.",
+    "conflict": "The API answered 409 or 412.",
+    "rate_limited": "The API's rate limit was reached.",
+    "invalid": "The API refused the request for another reason.",
+    "server_error": "The API failed, or its response cannot be used.",
+    "unreachable": "A read got no complete response, or a write was never sent.",
+    "outcome_unknown": "A write got no usable response. Check before you repeat it.",
+    "redirected": "A redirect was not followed.",
+    "incomplete_list": "--all cannot confirm that it has the whole list.",
+    "file_error": "A file could not be read or saved.",
+    "reply_too_large": "The response is over 256 MiB.",
+}
 
 
-def reference_page(program: str, records: list[CommandRecord], groups: dict[str, str]) -> str:
+def reference_page(
+    program: str, records: list[CommandRecord], groups: dict[str, str], *, calls_an_api: bool
+) -> str:
     """What many commands share, such as a setup's flags, is explained once, at the end."""
     by_group: dict[str, list[CommandRecord]] = {}
     for record in records:
@@ -59,6 +76,7 @@ def reference_page(program: str, records: list[CommandRecord], groups: dict[str,
         ("Global flags", "Flag", global_rows([])),
         ("Secret variables", "Environment variable", merged_rows(secrets)),
         ("Error codes", "Code", merged_rows(errors)),
+        ("Error codes of API requests", "Code", list(API_ERRORS.items()) if calls_an_api else []),
         ("Error codes of any command", "Code", list(BUILT_IN_ERRORS.items())),
     ):
         blocks += [f"## {title}", table(heading, rows)] if rows else []

@@ -10,7 +10,7 @@ from mkcmd_agent.codegen.marked_text import marked, marked_part, replaced
 from mkcmd_agent.codegen.reference import reference_page
 from mkcmd_agent.project.dependencies import dependencies_of
 from mkcmd_agent.project.discovery import find_project
-from mkcmd_agent.project.runtime_files import require_current
+from mkcmd_agent.project.runtime_files import CLIENT_FILE, read_header, require_current
 from mkcmd_agent.results import Documented
 from mkcmd_agent.runtime.core import CliError, Context
 
@@ -33,7 +33,10 @@ def write_docs(ctx: Context, folder: Path, *, dry_run: bool, force: bool) -> Doc
         for route, record in found.records.items()
         if "hidden" not in record and record.get("cli") is not False
     ]
-    page = reference_page(found.name, records, common_part(found.groups, elsewhere.groups))
+    client = project.root / project.source / CLIENT_FILE
+    calls_an_api = client.is_file() and read_header(client.read_bytes()) is not None
+    groups = common_part(found.groups, elsewhere.groups)
+    page = reference_page(found.name, records, groups, calls_an_api=calls_an_api)
     with locked(project.root):
         plan = Plan(project.root)
         old = (plan.read(file) or b"").decode(errors="surrogateescape")

@@ -1,8 +1,10 @@
 """`mkcmd-agent docs`."""
 
+import re
+
 from markdown_it import MarkdownIt
 
-from support import succeed
+from support import REPO, succeed
 
 COMMANDS = {
     "users list": '''
@@ -81,6 +83,16 @@ def test_a_code_with_two_meanings_names_the_commands(mkcmd, project):
     source = "@command(errors={'gone': '%s', 'same': 'Same.'})\ndef run() -> None: ..."
     page = page_of(mkcmd, project, {"a": source % "No user.", "b": source % "No file."})
     assert "| In a: No user. |" in page and "| In b: No file. |" in page and "| Same. |" in page
+
+
+def test_an_api_project_lists_the_manuals_error_codes_of_requests(mkcmd, project):
+    assert "API requests" not in page_of(mkcmd, project, {})
+    mkcmd.result("add", "--name", "pets list", "--http", "GET /pets", cwd=project.root)
+    mkcmd.result("docs", cwd=project.root)
+    page = (project.root / "docs/reference.md").read_text("utf-8")
+    manual = (REPO / "docs/calling-an-api.md").read_text("utf-8").partition("| Code | Cause |")[2]
+    codes = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| (.*?) \|", manual)))
+    assert re.findall(r"(?m)^\| `(\w+)`", page.split("API requests")[1].split("##")[0]) == codes
 
 
 def test_it_keeps_the_owners_text(mkcmd, project):

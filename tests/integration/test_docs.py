@@ -136,7 +136,7 @@ def test_the_generators_own_examples(mkcmd, project):
 
 
 def test_the_reference_is_current(mkcmd, request):
-    page = reference_page("mkcmd-agent", mkcmd.describe()["commands"], {})
+    page = reference_page("mkcmd-agent", mkcmd.describe()["commands"], {}, calls_an_api=False)
     if request.config.getoption("--update-reference"):
         (REPO / "docs/reference.md").write_text(page, "utf-8")
     assert page == (REPO / "docs/reference.md").read_text("utf-8")
