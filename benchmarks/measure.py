@@ -319,7 +319,8 @@ def main(filters: list[str]) -> None:
             quick = [argv for argv in probes if round and samples[argv][0]["ms"] < QUICK_MS]
             turns = [*probes, *quick * (QUICK_REPEATS - 1)]
             for argv in random.Random(round).sample(turns, len(turns)):
-                slow = round and samples[argv][0]["ms"] > SLOW_MS
+                times_calls = probes[argv] in (mcp_session, one_caller)  # however slow its start
+                slow = round and samples[argv][0]["ms"] > SLOW_MS and not times_calls
                 if not slow or round % (ROUNDS // SLOW_ROUNDS) == 0:
                     subjects.undo_writes()
                     samples[argv].append(probes[argv](argv))
