@@ -115,7 +115,8 @@ def test_a_body_past_the_limit_with_no_length(shared):
 
 
 def test_with_no_root_no_path_is_taken(shared, server):
-    assert set(server.tools()) ^ set(shared.tools()) == {"cat"} and "cat" in server.tools()
+    assert shared.tools() == ["hello", "do", "beside", "as_user", "log", "whoami"]
+    assert "cat" in server.tools()
     assert shared.error("do", code="ctx.path('README.md')")["code"] == "outside_root"
     assert server.error("cat", files={"a": ["../x"]})["code"] == "outside_root"
 
